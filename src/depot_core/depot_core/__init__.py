@@ -1,0 +1,1 @@
+"""What every detector shares: frames, cameras, transforms, inference and boxes."""

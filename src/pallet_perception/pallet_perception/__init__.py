@@ -1,0 +1,1 @@
+"""Pallet poses from time-of-flight depth."""
