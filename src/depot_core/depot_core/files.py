@@ -1,0 +1,51 @@
+"""Reading and writing files, with faults that name the file."""
+
+from __future__ import annotations
+
+import os
+import uuid
+from pathlib import Path
+
+import cv2
+import yaml
+
+from depot_core.arrays import Array
+from depot_core.errors import DepotError
+
+
+def read_yaml(path: str | Path, fault: type[DepotError]) -> object:
+    """The content of a YAML file. Raises `fault` if it cannot be read."""
+    try:
+        with open(path, "rb") as stream:
+            return yaml.safe_load(stream)
+    except OSError as error:
+        raise fault(f"cannot read {path}: {error.strerror}") from error
+    except (yaml.YAMLError, ValueError) as error:
+        raise fault(f"{path} is not valid YAML: {' '.join(str(error).split())}") from error
+
+
+def write_atomically(path: str | Path, data: bytes) -> None:
+    """Write a file, and its folders, so that a reader sees all of it or what was there before."""
+    path = Path(path)
+    partial = path.with_name(f".{uuid.uuid4().hex}.partial")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with open(partial, "wb") as stream:
+                stream.write(data)
+                stream.flush()
+                os.fsync(stream.fileno())
+            partial.replace(path)
+        finally:
+            partial.unlink(missing_ok=True)
+    except OSError as error:
+        raise DepotError(f"cannot write {path}: {error.strerror}") from error
+
+
+def write_image(path: str | Path, image: Array) -> None:
+    """Save a BGR or one-channel image in the format that the path's suffix names."""
+    try:
+        _, encoded = cv2.imencode(Path(path).suffix, image)
+    except cv2.error as error:
+        raise DepotError(f"cannot write {path}: {error.err}") from error
+    write_atomically(path, encoded.tobytes())
