@@ -1,0 +1,1 @@
+"""What `./depot` does before anything is installed. It uses the standard library alone."""

@@ -1,0 +1,28 @@
+"""`./depot test`: lint, format, types, import rules, then the tests."""
+
+from __future__ import annotations
+
+import subprocess
+
+from bootstrap.environment import CHECKOUT, Environment
+from bootstrap.steps import say
+
+
+def run_checks(environment: Environment, arguments: list[str]) -> int:
+    """Run every check, even after one fails. Arguments other than `--full` go to pytest."""
+    selection = [] if "--full" in arguments else ["-m", "not slow"]
+    selection += [argument for argument in arguments if argument != "--full"]
+    checks = {
+        "lint": ["ruff", "check"],
+        "format": ["ruff", "format", "--check"],
+        "types": ["mypy"],
+        "imports": ["lint-imports"],
+        "tests": ["pytest", *selection],
+    }
+    failed = []
+    for name, command in checks.items():
+        say(f"Checking {name} ...")
+        if subprocess.call(command, cwd=CHECKOUT, env=environment.variables):
+            failed.append(name)
+    say(f"Failed: {', '.join(failed)}" if failed else "All checks passed.")
+    return 1 if failed else 0

@@ -1,0 +1,67 @@
+"""Prepare what a command needs, and no more, then hand over to it."""
+
+from __future__ import annotations
+
+import os
+import signal
+
+from bootstrap import ros
+from bootstrap.checks import run_checks
+from bootstrap.environment import Environment
+from bootstrap.host import SetupError
+from bootstrap.steps import say
+
+NEEDS_ROS = {"demo", "exec", "test"}
+EXTRAS = {
+    "demo": ["sim"],
+    "eval": ["eval"],
+    "exec": ["sim"],
+    "export": ["train"],
+    "synth": ["sim"],
+    "test": ["dev", "train"],
+    "train": ["train"],
+}
+CHECKOUT_COMMANDS = """\
+In a checkout, ./depot also has:
+  test [--full] [PYTEST ARGS]   lint, types and tests; --full adds the slow ones
+  exec CMD...                   run a command in the prepared environment"""
+
+
+def main(arguments: list[str]) -> int:
+    try:
+        return _run(arguments)
+    except SetupError as error:
+        say(str(error))
+        return 1
+    except KeyboardInterrupt:
+        say("Interrupted.")
+        return 128 + signal.SIGINT
+
+
+def _run(arguments: list[str]) -> int:
+    command, *rest = arguments or ["--help"]
+    if command == "exec" and not rest:
+        raise SetupError("exec needs a command, as in `./depot exec python`.")
+    environment = _prepare(command)
+    if command == "test":
+        return run_checks(environment, rest)
+    if command == "--help":
+        print(CHECKOUT_COMMANDS, flush=True)
+    program = rest if command == "exec" else [str(environment.prefix / "bin/depot"), command, *rest]
+    try:
+        os.execvpe(program[0], program, environment.variables)
+    except OSError as error:
+        raise SetupError(f"Cannot run {program[0]}: {error.strerror}") from error
+
+
+def _prepare(command: str) -> Environment:
+    environment = Environment()
+    if command in NEEDS_ROS:
+        ros.require_support(environment)
+    environment.create()
+    environment.install_project()
+    for extra in EXTRAS.get(command, []):
+        environment.install_project(extra)
+    if command in NEEDS_ROS:
+        ros.prepare(environment)
+    return environment
