@@ -165,6 +165,11 @@ class DepthSettings(DetectorSettings):
     depth_is_range: bool = setting(
         False, "Depth images hold the distance along each ray, not z. Clouds are not affected."
     )
+    depth_is_rectified: bool = setting(
+        False,
+        "Depth images have had their distortion removed, so the calibration's projection matrix "
+        "applies and its distortion does not.",
+    )
     depth_unit: float = setting(
         0.0,
         "Metres per unit of depth or of a cloud's coordinates. 0 reads integers as millimetres "
