@@ -36,7 +36,7 @@ def frame_from_coordinates(
     is_x_forward = _is_x_forward(to_metres(sample, unit), settings.cloud_axes)
     # Right and down are scaled on first use, and a pinhole cloud never needs them whole.
     cloud = _OpticalCloud(y, z, x, -unit) if is_x_forward else _OpticalCloud(x, y, z, unit)
-    is_organized = 1 < min(z.shape) and max(z.shape) <= MAX_SIDE
+    is_organized = min(z.shape) > 1 and max(z.shape) <= MAX_SIDE
     frame = cloud.organized_frame() if is_organized else None
     if frame is None:
         has_pinhole = calibration is not None and not calibration.is_distorted
@@ -69,8 +69,9 @@ def _is_x_forward(points: Array, cloud_axes: str) -> bool:
     ahead = points[0 if is_x_forward else 2]
     share_ahead = np.mean(np.abs(points).max(axis=0) / _MAX_RAY <= ahead)
     if share_ahead < 0.9 and points.shape[1] >= _MIN_POINTS_TO_JUDGE:
+        axis = "+x" if is_x_forward else "+z"
         raise FrameError(
-            f"only {share_ahead:.0%} of the cloud lies ahead along +{'x' if is_x_forward else 'z'}; "
+            f"only {share_ahead:.0%} of the cloud lies ahead along {axis}; "
             f"expected points in the camera's own frame (cloud_axes is '{cloud_axes}')"
         )
     return is_x_forward

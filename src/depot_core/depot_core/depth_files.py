@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import re
 import warnings
 from pathlib import Path
@@ -56,15 +57,19 @@ def _read_npy(path: Path) -> Array:
 def _read_pcd(path: Path) -> Array:
     from pypcd4 import PointCloud  # Slow to import, and the node never needs it.
 
-    with path.open("rb") as stream:
-        declared = re.search(rb"^POINTS\s+(\d{1,18})", stream.read(_PCD_HEADER_BYTES), re.MULTILINE)
+    content = path.read_bytes()
+    start = content[:_PCD_HEADER_BYTES]
+    declared = re.search(rb"^POINTS\s+(\d{1,18})", start, re.MULTILINE)
     if declared is None:
         raise FrameError("the PCD file has no header with a POINTS line")
     check_point_count(int(declared.group(1)))
+    if re.search(rb"^DATA\s+ascii", start, re.MULTILINE):
+        # pypcd4 splits on single spaces, and many writers end their lines with one.
+        content = b"\n".join(b" ".join(line.split()) for line in content.splitlines())
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # About missing data, which is reported below.
-            cloud = PointCloud.from_path(path)
+            cloud = PointCloud.from_fileobj(io.BytesIO(content))
     except Exception as error:  # pypcd4 passes on whatever its parsers raise.
         cause = " ".join(str(error).split())
         raise FrameError(f"the PCD file is corrupt or cut short: {cause}") from error

@@ -16,7 +16,7 @@ from depot_core.errors import DepotError
 def read_yaml(path: str | Path, fault: type[DepotError]) -> object:
     """The content of a YAML file. Raises `fault` if it cannot be read."""
     try:
-        with open(path, "rb") as stream:
+        with Path(path).open("rb") as stream:
             return yaml.safe_load(stream)
     except OSError as error:
         raise fault(f"cannot read {path}: {error.strerror}") from error
@@ -31,7 +31,7 @@ def write_atomically(path: str | Path, data: bytes) -> None:
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
-            with open(partial, "wb") as stream:
+            with partial.open("wb") as stream:
                 stream.write(data)
                 stream.flush()
                 os.fsync(stream.fileno())

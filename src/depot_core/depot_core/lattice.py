@@ -28,7 +28,7 @@ _MAX_ASPECT = 16 / 9
 _FULL_VIEW_SHARE = 0.85
 _MARGIN_SHARE = 0.1
 _MIN_MARGIN_CELLS = 4
-_MAX_GRID_SIDE = 3072
+_MAX_GRID_SIDE = 2560
 
 
 def sample_indices(count: int) -> Array:

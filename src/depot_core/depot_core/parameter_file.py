@@ -26,7 +26,7 @@ def apply_parameter_file(
     try:
         changes = {}
         for name, value in _parameters_of(node_name, content).items():
-            if name.split(".")[0] not in known:
+            if name not in known and not name.startswith("qos_overrides."):
                 raise SettingsError(f"unknown setting '{name}'; {suggest_name(name, known)}")
             if name in declared:
                 # PyYAML takes 1e-3 for text, where ROS reads a number.

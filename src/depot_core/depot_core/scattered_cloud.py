@@ -106,18 +106,22 @@ def _is_inside(columns: Array, rows: Array, camera: Pinhole) -> Array:
 
 
 def _nearest_points(columns: Array, rows: Array, offsets: Array, camera: Pinhole) -> Array:
-    """For each cell of the flattened grid, the index of its point, or -1.
-
-    Where the sensor's pitch is coarser than the grid's, some cells catch no point. Such a cell has
-    points less than a cell away on opposite sides, which a missing return has not, and borrows
-    the nearest.
-    """
+    """For each cell of the flattened grid, the index of its point, or -1."""
     # A border of one cell spares the neighbours any bounds check.
     stride = camera.width + 2
     owners = np.full(stride * (camera.height + 2), -1, np.intp)
     own_cells = (rows + 1) * stride + columns + 1
     _assign_nearest(owners, own_cells, np.arange(own_cells.size), offsets)
+    if not lattice.lies_on_cells(offsets):
+        _bridge_gaps(owners, own_cells, offsets, stride)
+    return owners.reshape(-1, stride)[1:-1, 1:-1].reshape(-1)
 
+
+def _bridge_gaps(owners: Array, own_cells: Array, offsets: Array, stride: int) -> None:
+    """Fill the cells that caught no point only because the sensor's pitch is coarser there.
+
+    Such a cell has points less than a cell away on opposite sides, which a missing return has not.
+    """
     is_empty = owners < 0
     leaning = np.sign(offsets).astype(np.int32)
     reached_from = np.zeros((3, 3, owners.size), bool)
@@ -134,7 +138,6 @@ def _nearest_points(columns: Array, rows: Array, offsets: Array, camera: Pinhole
     cells, points, misses = (np.concatenate(parts, axis=-1) for parts in zip(*offers))
     taken = is_between[cells]
     _assign_nearest(owners, cells[taken], points[taken], misses[:, taken])
-    return owners.reshape(-1, stride)[1:-1, 1:-1].reshape(-1)
 
 
 def _assign_nearest(owners: Array, cells: Array, points: Array, misses: Array) -> None:
