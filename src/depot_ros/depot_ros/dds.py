@@ -6,16 +6,15 @@ from pathlib import Path
 from typing import Mapping
 
 _PROFILES = Path(__file__).resolve().parent / "profiles"
-_PROFILE_VARIABLE = "FASTRTPS_DEFAULT_PROFILES_FILE"
+PROFILE_VARIABLES = ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE")
 
 
 def profile_variables(variables: Mapping[str, str]) -> dict[str, str]:
     """What to add to an environment for Fast DDS to carry large frames. A user's profile wins."""
-    chosen = variables.get(_PROFILE_VARIABLE) or variables.get("FASTDDS_DEFAULT_PROFILES_FILE")
-    if chosen and Path(chosen).parent != _PROFILES:
+    chosen = filter(None, map(variables.get, PROFILE_VARIABLES))
+    if any(Path(profile).parent != _PROFILES for profile in chosen):
         return {}
     # ROS adds its localhost transport to those of a profile, so an open one would defeat it.
-    local = variables.get("ROS_LOCALHOST_ONLY") == "1" or variables.get(
-        "ROS_AUTOMATIC_DISCOVERY_RANGE"
-    ) in ("LOCALHOST", "OFF")
-    return {_PROFILE_VARIABLE: str(_PROFILES / ("loopback.xml" if local else "network.xml"))}
+    discovery_range = variables.get("ROS_AUTOMATIC_DISCOVERY_RANGE")
+    local = discovery_range in ("LOCALHOST", "OFF") or variables.get("ROS_LOCALHOST_ONLY") == "1"
+    return {PROFILE_VARIABLES[0]: str(_PROFILES / ("loopback.xml" if local else "network.xml"))}

@@ -1,0 +1,19 @@
+"""Names for the TF frames that a node publishes."""
+
+from __future__ import annotations
+
+POOL_SIZE = 32
+
+
+class FramePool:
+    """A bounded set of names, since every tf2 listener remembers each one for ever."""
+
+    def __init__(self, stem: str) -> None:
+        self._names = tuple(f"{stem}_{slot}" for slot in range(POOL_SIZE))
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._names
+
+    def name(self, slot: int) -> str:
+        """Empty for a slot beyond the pool."""
+        return self._names[slot] if slot < POOL_SIZE else ""

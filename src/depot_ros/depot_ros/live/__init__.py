@@ -1,0 +1,1 @@
+"""Tools that run a node as its own process and talk to it over DDS, on this machine alone."""

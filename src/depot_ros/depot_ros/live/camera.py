@@ -1,0 +1,116 @@
+"""Publishes arrays as a depth camera's driver and a robot's odometry would."""
+
+from __future__ import annotations
+
+import time
+from typing import Any, Callable
+
+import numpy as np
+from builtin_interfaces.msg import Time
+from rclpy.qos import QoSProfile
+from sensor_msgs.msg import CameraInfo, Image, PointCloud2, PointField
+from std_msgs.msg import Header
+from tf2_msgs.msg import TFMessage
+
+from depot_core.arrays import Array
+from depot_core.pinhole import Pinhole
+from depot_ros import messages, qos
+from depot_ros.live.session import PATIENCE_SECONDS, Session
+
+OPTICAL_FRAME = "camera_optical_frame"
+_RESEND_SECONDS = 1.0
+
+
+def camera_info(header: Header, camera: Pinhole) -> CameraInfo:
+    k = np.array([[camera.fx, 0, camera.cx], [0, camera.fy, camera.cy], [0, 0, 1]], float)
+    return CameraInfo(
+        header=header,
+        width=camera.width,
+        height=camera.height,
+        distortion_model="plumb_bob",
+        k=k.ravel(),
+        r=np.eye(3).ravel(),
+        p=(k @ np.eye(3, 4)).ravel(),
+    )
+
+
+def millimetres(depth: Array) -> Array:
+    """Depth in metres as most ToF drivers send it."""
+    pixels: Array = np.rint(depth * 1000).astype(np.uint16)
+    return pixels
+
+
+def cloud(header: Header, points: Array) -> PointCloud2:
+    """From points (count, 3) or (height, width, 3)."""
+    grid = np.asarray(points, "<f4").reshape(-1, *points.shape[-2:])
+    height, width = grid.shape[:2]
+    fields = [
+        PointField(name=name, offset=4 * axis, datatype=PointField.FLOAT32, count=1)
+        for axis, name in enumerate("xyz")
+    ]
+    return PointCloud2(
+        header=header,
+        height=height,
+        width=width,
+        fields=fields,
+        point_step=12,
+        row_step=12 * width,
+        data=messages.byte_array(grid.tobytes()),
+    )
+
+
+class Camera:
+    """Each topic is advertised when it is first published on."""
+
+    def __init__(self, session: Session, profile: QoSProfile = qos.RESULTS) -> None:
+        self._session = session
+        self._profile = profile
+        self._publishers: dict[str, Any] = {}
+        self.frame_id = OPTICAL_FRAME
+        self.now: Callable[[], Time] = lambda: session.node.get_clock().now().to_msg()
+
+    def header(self) -> Header:
+        return Header(stamp=self.now(), frame_id=self.frame_id)
+
+    def publish(self, topic: str, message: Any) -> None:
+        if topic not in self._publishers:
+            profile = {"tf": qos.TF, "tf_static": qos.TF_STATIC}.get(topic, self._profile)
+            self._publishers[topic] = self._session.node.create_publisher(
+                type(message), topic, profile
+            )
+        self._publishers[topic].publish(message)
+
+    def unplug(self) -> None:
+        while self._publishers:
+            self._session.node.destroy_publisher(self._publishers.popitem()[1])
+
+    def send_pose(self, header: Header, parent: str, matrix: Array, topic: str = "tf") -> None:
+        """Say where the header's frame was in `parent`."""
+        in_parent = Header(stamp=header.stamp, frame_id=parent)
+        transform = messages.transform(in_parent, header.frame_id, matrix)
+        self.publish(topic, TFMessage(transforms=[transform]))
+
+    def send_depth(self, header: Header, pixels: Array, camera: Pinhole) -> None:
+        """Whole numbers are millimetres, and floats are metres."""
+        self.publish("camera_info", camera_info(header, camera))
+        self.publish("depth", depth_image(header, pixels))
+
+    def exchange(self, send: Callable[[Header], object], answers: list[Any]) -> Any:
+        """The answer to a frame, which is sent again if it went out before the node listened."""
+        stamps = []
+
+        def answer() -> Any:
+            return next((found for found in answers if found.header.stamp in stamps), None)
+
+        deadline = time.monotonic() + PATIENCE_SECONDS
+        while time.monotonic() < deadline:
+            header = self.header()
+            stamps.append(header.stamp)
+            send(header)
+            if self._session.holds_within(answer, _RESEND_SECONDS):
+                return answer()
+        raise self._session.gave_up("the answer to a frame")
+
+
+def depth_image(header: Header, pixels: Array) -> Image:
+    return messages.image(header, pixels, "16UC1" if pixels.dtype == np.uint16 else "32FC1")
