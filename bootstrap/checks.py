@@ -16,7 +16,7 @@ def run_checks(environment: Environment, arguments: list[str]) -> int:
         "lint": ["ruff", "check"],
         "format": ["ruff", "format", "--check"],
         "types": ["mypy"],
-        "imports": ["lint-imports"],
+        "imports": ["lint-imports", "--no-logo"],
         "tests": ["pytest", *selection],
     }
     failed = []

@@ -1,0 +1,11 @@
+cmake_minimum_required(VERSION 3.12)
+project(depot_bringup NONE)
+
+find_package(ament_cmake REQUIRED)
+
+install(
+  DIRECTORY ../../launch ../../config
+  DESTINATION share/${PROJECT_NAME}
+  PATTERN __pycache__ EXCLUDE
+)
+ament_package()

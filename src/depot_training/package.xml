@@ -1,0 +1,24 @@
+<?xml version="1.0"?>
+<package format="3">
+  <name>depot_training</name>
+  <version>0.1.0</version>
+  <description>Networks, data sets, training and export.</description>
+  <maintainer email="maintainers@depot-vision.invalid">Depot Vision maintainers</maintainer>
+  <license>Apache-2.0</license>
+
+  <buildtool_depend>python3-setuptools</buildtool_depend>
+  <exec_depend>depot_core</exec_depend>
+  <exec_depend>depot_sim</exec_depend>
+  <exec_depend>pallet_perception</exec_depend>
+  <exec_depend>python3-numpy</exec_depend>
+  <exec_depend>python3-opencv</exec_depend>
+  <exec_depend>python3-rich</exec_depend>
+  <!-- Gigabytes that a robot has no use for. onnx and faster-coco-eval have no rosdep key. -->
+  <exec_depend condition="$DEPOT_TRAINING == 1">python3-pytorch-pip</exec_depend>
+
+  <test_depend>python3-pytest</test_depend>
+
+  <export>
+    <build_type>ament_python</build_type>
+  </export>
+</package>
