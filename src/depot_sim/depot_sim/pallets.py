@@ -147,7 +147,9 @@ def _add_blocks(part: Part, rng: Random, design: PalletDesign, worn: bool) -> No
                 part.add(x, y, (0, top), CYLINDER)
                 part.add(_inset(x, 0.004), _inset(y, (y[1] - y[0]) / 5), (0, top))
             else:
-                part.add(tuple(x + rng.normal(0, 0.003, 2)), tuple(y + rng.normal(0, 0.003, 2)), (0, top))
+                part.add(
+                    tuple(x + rng.normal(0, 0.003, 2)), tuple(y + rng.normal(0, 0.003, 2)), (0, top)
+                )
 
 
 def _add_bottom_boards(part: Part, design: PalletDesign) -> None:

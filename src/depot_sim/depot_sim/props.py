@@ -88,8 +88,10 @@ def clutter(rng: Random) -> Part:
 def look_alike(rng: Random) -> Part:
     """Something that has a pallet's slab, legs or openings, and is not one."""
     part = Part(rng.uniform(0.2, 0.9))
-    builders = (_bench, _bench, _row_of_boxes, _row_of_boxes, _stairs, _shelves, _railing, _slab)
-    builders[rng.integers(len(builders))](part, rng)
+    builders = (_bench, _row_of_boxes, _stairs, _shelves, _railing, _slab, _jumble)
+    builders[rng.choice(len(builders), p=(0.2, 0.17, 0.2, 0.1, 0.06, 0.05, 0.22))](part, rng)
+    if rng.random() < 0.35:
+        _foliage(part, rng)
     return part
 
 
@@ -140,6 +142,23 @@ def _railing(part: Part, rng: Random) -> None:
     for y in np.arange(-1.2, 1.21, pitch):
         part.add((0, post), around(y, post), (0, height))
     part.add((0, post), around(0, 2.4), (height - post, height))
+
+
+def _jumble(part: Part, rng: Random) -> None:
+    """Boards, legs and boxes at random, as furniture is from a distance."""
+    for _ in range(rng.integers(8, 30)):
+        thin, long, deep = rng.uniform(0.02, 0.12), rng.uniform(0.2, 1.4), rng.uniform(0.03, 0.6)
+        sizes = [(deep, long, thin), (thin, thin, long), rng.uniform(0.08, 0.5, 3)]
+        size, at = sizes[rng.integers(3)], rng.uniform((0, -1, 0), (0.7, 1, 1.2))
+        part.add((at[0], at[0] + size[0]), around(at[1], size[1]), around(at[2], size[2]))
+
+
+def _foliage(part: Part, rng: Random) -> None:
+    """A plant, or anything else that breaks up the lines behind it."""
+    stem = rng.uniform((-0.3, -0.8, 0.2), (0.2, 0.8, 1.0))
+    for _ in range(rng.integers(5, 30)):
+        size, at = rng.uniform(0.04, 0.2, 3), stem + rng.normal(0, (0.1, 0.15, 0.35))
+        part.add(around(at[0], size[0]), around(at[1], size[1]), around(at[2], size[2]), ELLIPSOID)
 
 
 def _slab(part: Part, rng: Random) -> None:

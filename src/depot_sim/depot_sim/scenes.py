@@ -48,7 +48,9 @@ def random_scene(rng: Random, camera: Pinhole, conditions: Conditions) -> tuple[
     if empty:
         left, right = rng.uniform(0.5, 1.6), -rng.uniform(0.5, 1.6)
         if not racked or rng.random() < 0.5:
-            _add_look_alike(world, rng, pose(z=base))
+            world.add(props.look_alike(rng), pose(z=base))
+        for y in (left + 0.5, right - 0.5) if rng.random() < 0.5 else ():
+            world.add(props.look_alike(rng), pose(rng.uniform(0.8, 1.5), y, 0, rng.normal(0, 0.4)))
     else:
         left, right = _add_row(world, rng, design, base, conditions)
     if racked:
@@ -82,8 +84,8 @@ def _add_row(
             gap = rng.uniform(0.01, 0.08) if rng.random() < 0.5 else rng.uniform(0.08, 0.4)
             y = side * (end + gap + other.front.width / 2)
             x = rng.normal(0, rng.choice((0.005, 0.04, 0.04 if base else 0.2)))
-            turn = -side * rng.uniform(-gap / 1.5, 0.04)
-            _add_unit(world, rng, other, pose(x, y, base, -turn), conditions)
+            turn = side * rng.uniform(-gap / 1.5, 0.04)  # never into its neighbour
+            _add_unit(world, rng, other, pose(x, y, base, turn), conditions)
             end += gap + other.front.width
         ends.append(side * end)
     return ends[0], ends[1]
@@ -109,10 +111,6 @@ def _add_unit(
             world.add(props.film(rng, width, length, low, height + top), where)
         if top < 0.9 and rng.random() < 0.08:
             add_pallet(world, rng, design, where @ pose(*rng.normal(0, 0.02, 2), height + top))
-
-
-def _add_look_alike(world: World, rng: Random, where: Array) -> None:
-    world.add(props.look_alike(rng), where)
 
 
 def _aim(
@@ -160,7 +158,7 @@ def _add_surroundings(
         if kind < 0.2 and with_pallets:
             _add_unit(world, rng, random_design(rng), where, conditions)
         elif kind < 0.4:
-            _add_look_alike(world, rng, where)
+            world.add(props.look_alike(rng), where)
         else:
             world.add(props.clutter(rng), where)
     for side in (1, -1):

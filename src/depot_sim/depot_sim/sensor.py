@@ -25,6 +25,8 @@ class Sensor:
     """The chance that a pixel at a depth step lands anywhere along that step."""
     edge_holes: float = 0.0
     """The chance that a pixel at a depth step returns nothing."""
+    overshoot: float = 0.0
+    """Metres by which the rim of a near surface reads nearer still."""
     noise: float = 1.0
     noise_grain: float = 0.0
     """The width in pixels over which noise is shared."""
@@ -45,8 +47,11 @@ class Sensor:
     """The share of pixels lost at random."""
 
 
-def random_sensor(rng: Random, rays_per_pixel: int) -> Sensor:
-    """Anything from an ideal depth buffer to a cheap camera in a bad room."""
+def random_sensor(rng: Random, rays_per_pixel: int, fine: bool = False) -> Sensor:
+    """Anything from an ideal depth buffer to a cheap camera in a bad room.
+
+    A `fine` camera has so many pixels that its blur and noise span several.
+    """
     harsh = rng.random() < 0.5
 
     def sometimes(chance: float, low: float, high: float) -> float:
@@ -55,11 +60,12 @@ def random_sensor(rng: Random, rays_per_pixel: int) -> Sensor:
     return Sensor(
         rays_per_pixel=1 if rng.random() < 0.25 else rays_per_pixel,
         brightness_weight=rng.choice((0, rng.uniform(0, 1), 1)),
-        blur=sometimes(0.4 * harsh + 0.1, 0.3, 0.8),
+        blur=sometimes(0.4 * harsh + 0.1, 0.3, 1.5 if fine else 0.8),
         flying=sometimes(0.25, 0.1, 0.9),
         edge_holes=min(sometimes(0.25, 0.1, 1.3), 1),
-        noise=rng.uniform(0.5, 3.0) if harsh else rng.uniform(0.1, 1.4),
-        noise_grain=sometimes(0.5 * harsh, 0.5, 1.6),
+        overshoot=sometimes(0.3 * harsh, 0.01, 0.12),
+        noise=0.7 * 8 ** rng.random() if harsh else rng.uniform(0.1, 1.4),
+        noise_grain=sometimes(0.5 * harsh, 0.5, 2.5 if fine else 1.2),
         multipath=sometimes(0.7 * harsh, 0.005, 0.07),
         scatter=sometimes(0.5 * harsh, 0.005, 0.1),
         warp=sometimes(0.6 * harsh, 0.003, 0.035),
@@ -79,17 +85,19 @@ def measure(
         bias = rng.normal(0, sensor.surface_bias, int(owner.max()) + 1).astype(np.float32)
         depth = (depth + bias[owner]) * (depth > 0)
     light = (shade + 0.01) * (depth > 0) / (depth * depth + 1e-6)
-    weight = light if sensor.brightness_weight == 1 else (depth > 0) * light**sensor.brightness_weight
+    weight = (
+        light if sensor.brightness_weight == 1 else (depth > 0) * light**sensor.brightness_weight
+    )
     sums = np.stack([(weight * depth).mean(0), weight.mean(0), light.mean(0)], -1)
     covered = (depth > 0).mean(0) >= 0.5
     if sensor.blur:
-        sums = cv2.GaussianBlur(sums, (5, 5), sensor.blur)
+        sums = cv2.GaussianBlur(sums, (0, 0), sensor.blur)
     if sensor.scatter:
         sums += sensor.scatter * _spread(sums, camera.fx * 0.06)
     z = sums[..., 0] / np.maximum(sums[..., 1], 1e-9)
     valid = covered & (z < sensor.reach)
     if sensor.dimmest:
-        valid &= sums[..., 2] > sensor.dimmest * (1 + 0.2 * _field(rng, z.shape, 2))
+        valid &= sums[..., 2] > sensor.dimmest * (1 + 0.2 * _field(rng, z.shape, 2.6))
     if sensor.speckle:
         valid &= rng.random(z.shape, np.float32) > sensor.speckle
     z, valid = _spoil_steps(rng, sensor, z, valid, covered)
@@ -107,13 +115,16 @@ def measure(
 def _spoil_steps(
     rng: Random, sensor: Sensor, z: Array, valid: Array, covered: Array
 ) -> tuple[Array, Array]:
-    if not (sensor.flying or sensor.edge_holes):
+    if not (sensor.flying or sensor.edge_holes or sensor.overshoot):
         return z, valid
     cross = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
     near, far = cv2.erode(np.where(covered, z, 99).astype(np.float32), cross), cv2.dilate(z, cross)
     step = far - near > rng.uniform(0.03, 0.1) * (1 + z)
     chance = rng.random((3, *z.shape), np.float32)
     z = np.where(step & (chance[0] < sensor.flying), near + chance[1] * (far - near), z)
+    if sensor.overshoot:
+        rim = (z - near < 0.05) & ((far - z > 0.2) | (cv2.erode(valid.view(np.uint8), cross) == 0))
+        z = z - sensor.overshoot * cv2.blur(rim * chance[1], (3, 3)) * 3
     return z, valid & ~(step & (chance[2] < sensor.edge_holes))
 
 
@@ -150,7 +161,7 @@ def _spread(image: Array, radius: float) -> Array:
 
 def _field(rng: Random, shape: tuple[int, ...], grain: float) -> Array:
     """Unit Gaussian noise that is smooth over about `grain` pixels."""
-    if grain > 1.9:
+    if grain > 2.5:
         coarse = rng.standard_normal((int(shape[0] / grain / 2) + 2, int(shape[1] / grain / 2) + 2))
         return cv2.resize(coarse.astype(np.float32), shape[::-1], interpolation=cv2.INTER_CUBIC)
     field: Array = rng.standard_normal(shape, np.float32)

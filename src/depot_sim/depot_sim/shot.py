@@ -81,7 +81,9 @@ def _observe(
     if sight[0] <= 0.05:
         return None
     half, top = layout.width / 2, layout.height
-    corners = np.array([[half, top], [-half, top], [-half, 0], [half, 0]]) @ rotation.T[1:] + position
+    corners = (
+        np.array([[half, top], [-half, top], [-half, 0], [half, 0]]) @ rotation.T[1:] + position
+    )
     if corners[:, 2].min() < 0.1:
         return None
     # Probe the three blocks and the deck, 12 points each.

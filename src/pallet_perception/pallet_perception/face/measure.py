@@ -1,0 +1,95 @@
+"""One detection in, one measured pallet out."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from depot_core.arrays import Array
+from depot_core.frame import DepthFrame
+from depot_core.inference import Model
+from pallet_perception.catalogue import Catalogue
+from pallet_perception.detector import Detection
+from pallet_perception.face.confirm import confirm_layout, confirm_pose, found_edges
+from pallet_perception.face.edges import DECK_TOPS, locate_edges, scan_edges
+from pallet_perception.face.layout import (
+    CENTRE_HALF,
+    HALF_WIDTH,
+    HEIGHT,
+    POCKET_BOTTOM,
+    POCKET_END,
+    POCKET_TOP,
+    fit_layout,
+)
+from pallet_perception.face.pockets import inspect_pockets
+from pallet_perception.face.pose import solve_pose
+from pallet_perception.face.sketch import sketch_face
+from pallet_perception.face.surface import fit_surface, read_face
+from pallet_perception.result import Pallet
+from pallet_perception.settings import PalletSettings
+
+# A pallet of no known type is searched this deep; further in could be the wall behind it.
+_SHORTEST_PALLET = 0.75
+
+
+def measure_face(
+    frame: DepthFrame,
+    detection: Detection,
+    edge_model: Model,
+    catalogue: Catalogue,
+    settings: PalletSettings,
+) -> Pallet:
+    """Fit the face in the frame's original points, or raise `NotAFace` with the reason."""
+    sketch = sketch_face(frame, detection.corners)
+    scan = scan_edges(frame, sketch)
+    layout = fit_layout(sketch, locate_edges(edge_model, scan))
+    confirm_layout(layout, sketch, scan)
+    pixels = read_face(frame, sketch, layout.values)
+    surface = fit_surface(pixels, sketch, layout.values)
+    up_deviation = math.radians(settings.up_deviation)
+    pose = solve_pose(sketch.plane, layout.evidence, surface.evidence, frame.up, up_deviation)
+    confirm_pose(pose, surface, settings)
+
+    v, found = pose.values.tolist(), found_edges(layout, sketch)
+    half, outer, centre = v[HALF_WIDTH], v[HALF_WIDTH] - v[POCKET_END], 2 * v[CENTRE_HALF]
+    has_end = found[0] or found[5]
+    height = v[HEIGHT] if any(found[DECK_TOPS]) else None
+    # A name needs both blocks measured: many pallets share a pocket's size.
+    entry = has_end and catalogue.match(
+        (outer, centre),
+        v[POCKET_END] - v[CENTRE_HALF],
+        v[POCKET_TOP] - v[POCKET_BOTTOM],
+        height,
+        settings.type_tolerance,
+    )
+    length = entry.length if entry else _SHORTEST_PALLET
+    outline = pose.plane.points(
+        np.array([[half, v[HEIGHT]], [-half, v[HEIGHT]], [-half, 0], [half, 0]])
+    )
+    return Pallet(
+        score=detection.score,
+        bbox=source_box(frame, frame.camera.project(outline)),
+        position=pose.plane.origin,
+        rotation=pose.plane.rotation,
+        covariance=pose.optical_covariance(),
+        face_width=2 * half if has_end else None,
+        face_height=height,
+        blocks=(outer if found[0] else None, centre, outer if found[5] else None),
+        pockets=inspect_pockets(
+            pixels, pose, sketch.pixel, surface.noise, length, settings.clear_depth
+        ),
+        pallet_type=entry.name if entry else None,
+        length=entry.length if entry else None,
+        outline=outline,
+    )
+
+
+def source_box(frame: DepthFrame, corners: Array) -> tuple[float, float, float, float]:
+    """The box around pixels of the frame's grid, in the source image and within it."""
+    corners = np.minimum(np.maximum(corners, 0), (frame.camera.width - 1, frame.camera.height - 1))
+    if frame.source_pixels is not None:
+        columns, rows = np.rint(corners).astype(int).T
+        corners = frame.source_pixels[rows, columns]
+    xs, ys = corners.T.tolist()
+    return min(xs), min(ys), max(xs), max(ys)

@@ -1,0 +1,104 @@
+"""Whether each pocket is clear, blocked or not seen."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from depot_core.arrays import Array
+from pallet_perception.face.layout import (
+    CENTRE_HALF,
+    PITCH,
+    POCKET_BOTTOM,
+    POCKET_END,
+    POCKET_TOP,
+    SAG,
+    YAW,
+)
+from pallet_perception.face.pose import Pose
+from pallet_perception.face.sampling import NO_RETURN, Pixels, cross, middle
+from pallet_perception.result import Pocket
+
+# What lies further out hides a pocket without being in it, as the truck's own tines do.
+_MOUTH = -0.12
+# Bottom boards and splinters stand this far into a pocket that a tine still enters.
+_WALL_MARGIN, _FLOOR_MARGIN = 0.015, 0.025
+# A point further than this from its neighbours is a mixed pixel, not a surface.
+_SURFACE_STEP = 0.03
+_LEAST_OBSTACLE_AREA = 0.0003
+
+
+def inspect_pockets(
+    pixels: Pixels,
+    pose: Pose,
+    pixel: tuple[float, float],
+    noise: float,
+    length: float,
+    enough: float,
+) -> tuple[Pocket, Pocket]:
+    """The left and right pocket of a pallet `length` long. Clear takes `enough` free depth."""
+    v = pose.values.tolist()
+    rays = cross(pixels, pose.plane)
+    behind = rays.behind
+    middle_y, half_width = (
+        (v[POCKET_END] + v[CENTRE_HALF]) / 2,
+        (v[POCKET_END] - v[CENTRE_HALF]) / 2,
+    )
+    bottom = max(v[POCKET_BOTTOM], 0)
+    middle_z, half_height = (v[POCKET_TOP] + bottom) / 2, (v[POCKET_TOP] - bottom) / 2
+    side = np.sign(rays.y)
+    y, z = rays.y - side * middle_y, rays.z - middle_z
+    through = np.abs(y) < half_width - 0.7 * pixel[0] - 0.006
+    through &= np.abs(z) < max(half_height - 0.7 * pixel[1] - 0.004, 0.5 * pixel[1])
+
+    # The tunnel that must be empty narrows with depth, by what is unsure of its direction.
+    deep = np.abs(behind)
+    pitch, yaw = (1.5 * float(pose.covariance[axis, axis]) ** 0.5 for axis in (PITCH, YAW))
+    end_y, end_z = y + behind * rays.slope_y, z + behind * rays.slope_z
+    slack = noise + 0.1 * abs(v[SAG])
+    inside = through & (behind > _MOUTH) & (behind < length - 0.03)
+    inside &= np.abs(end_y) + deep * yaw < half_width - _WALL_MARGIN - slack - 0.5 * pixel[0]
+    rise = (_FLOOR_MARGIN - _WALL_MARGIN) / 2
+    inside &= np.abs(end_z - rise) + deep * pitch < half_height - _WALL_MARGIN - rise - 0.3 * slack
+    obstacle = _on_surfaces(inside, behind, _SURFACE_STEP + 2 * noise)
+
+    # No return is no proof of free space: black plastic returns nothing either.
+    seen = through & (behind < NO_RETURN) & (behind > _MOUTH)
+    leaves = (half_height - z * np.sign(rays.slope_z)) / (np.abs(rays.slope_z) + 1e-3)
+    free = (np.minimum(behind, leaves) * seen).max(1)
+    column_seen, column_side = seen.any(1), (side * through).sum(1)
+
+    pockets = []
+    for sign in (1, -1):
+        columns = column_side * sign > 0
+        count, hits = int(through[columns].sum()), int(obstacle[columns].sum())
+        clear, depth = None, 0.0
+        if count:
+            depth = min(max(middle(free[columns]), 0), length)
+            if hits >= 3 and hits / count * 4 * half_width * half_height > _LEAST_OBSTACLE_AREA:
+                clear, depth = False, max(middle(behind[columns][obstacle[columns]]), 0)
+            elif (
+                hits < 3
+                and depth >= enough
+                and _widest_gap(column_seen[columns]) * half_width < 0.02
+            ):
+                clear = True
+        pockets.append(
+            Pocket(sign * middle_y, middle_z, 2 * half_width, 2 * half_height, clear, depth)
+        )
+    return pockets[0], pockets[1]
+
+
+def _on_surfaces(candidates: Array, behind: Array, step: float) -> Array:
+    """The candidates that continue a surface both across and up."""
+    across = np.abs(behind[1:] - behind[:-1]) < step
+    up = np.abs(behind[:, 1:] - behind[:, :-1]) < step
+    found = np.zeros_like(candidates)
+    found[1:-1, 1:-1] = candidates[1:-1, 1:-1] & (across[1:, 1:-1] & across[:-1, 1:-1])
+    found[1:-1, 1:-1] &= up[1:-1, 1:] | up[1:-1, :-1]
+    return found
+
+
+def _widest_gap(seen: Array) -> float:
+    """The longest run of columns that returned nothing, as a share of all."""
+    runs = seen.tobytes().split(b"\x01")
+    return max(map(len, runs)) / len(seen)

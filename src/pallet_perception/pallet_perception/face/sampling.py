@@ -1,0 +1,95 @@
+"""Original points, looked at from a face: where each ray crosses it, and how far behind it ends."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from depot_core.arrays import Array
+from depot_core.frame import DepthFrame
+
+
+class NotAFace(Exception):  # noqa: N818 - an outcome rather than a fault
+    """The points do not bear a detection out. The message is the reason that users see."""
+
+
+class Plane(NamedTuple):
+    """A face's frame in the optical frame: x into the pallet, y left, z up."""
+
+    origin: Array
+    rotation: Array
+    sag: float = 0.0
+    """How far the middle reads behind the ends, as multipath makes it on real cameras."""
+    half_width: float = 1.0
+
+    def points(self, across_and_up: Array) -> Array:
+        """Optical-frame points (..., 3) of positions (..., 2) on the face."""
+        points: Array = across_and_up @ self.rotation.T[1:] + self.origin
+        return points
+
+
+class Pixels(NamedTuple):
+    """Some pixels of a frame."""
+
+    ray_x: Array
+    ray_y: Array
+    depth: Array
+    """0 for no return, and outside the image."""
+    inside: Array
+
+
+class Crossings(NamedTuple):
+    """Rays in a plane's frame."""
+
+    y: Array
+    z: Array
+    slope_y: Array
+    """How far the ray moves across for each metre that it goes in."""
+    slope_z: Array
+    behind: Array
+    """How far behind the face the ray ended; `NO_RETURN` if it did not."""
+
+
+NO_RETURN = 20.0
+
+
+def read_pixels(frame: DepthFrame, columns: Array, rows: Array) -> Pixels:
+    """The points at whole-numbered pixels of one shape, which may lie outside the image."""
+    camera = frame.camera
+    # As unsigned numbers, the negative ones are too large as well.
+    inside = (columns.view(np.uintp) < camera.width) & (rows.view(np.uintp) < camera.height)
+    index = rows * camera.width + columns
+    depth = frame.depth.take(index, mode="clip") * inside
+    ray_x = (columns.astype(np.float32) - float(camera.cx)) * float(1 / camera.fx)
+    ray_y = (rows.astype(np.float32) - float(camera.cy)) * float(1 / camera.fy)
+    if frame.rays is not None:
+        np.copyto(ray_x, frame.rays.take(2 * index, mode="clip"), where=inside)
+        np.copyto(ray_y, frame.rays.take(2 * index + 1, mode="clip"), where=inside)
+    return Pixels(ray_x, ray_y, depth, inside)
+
+
+def cross(pixels: Pixels, plane: Plane) -> Crossings:
+    """Where the pixels' rays cross the plane."""
+    axes = plane.rotation.astype(np.float32)
+    rays = np.array((pixels.ray_x, pixels.ray_y)).reshape(2, -1)
+    inward, across, up = (axes.T[:, :2] @ rays + axes[2, :, None]).reshape(3, *pixels.depth.shape)
+    distance, shift_y, shift_z = (plane.origin @ plane.rotation).tolist()
+    inward = np.maximum(inward, 0.05)  # rays that run along the face never meet it
+    slope_y, slope_z = across / inward, up / inward
+    y, z = slope_y * distance - shift_y, slope_z * distance - shift_z
+    behind = pixels.depth * inward - distance
+    if plane.sag:
+        behind -= plane.sag * np.maximum(1 - (y / plane.half_width) ** 2, 0)
+    behind[pixels.depth == 0] = NO_RETURN
+    return Crossings(y, z, slope_y, slope_z, behind)
+
+
+def whole(values: Array) -> Array:
+    """The nearest pixel indices."""
+    return np.rint(values).astype(np.intp)
+
+
+def middle(values: Array) -> float:
+    """A median that costs a tenth of NumPy's on small arrays."""
+    return float(np.partition(values, len(values) // 2)[len(values) // 2])

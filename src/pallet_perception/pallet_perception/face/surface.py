@@ -1,0 +1,153 @@
+"""The plane of a face, from the points that lie wholly on its blocks and deck."""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from depot_core.arrays import Array
+from depot_core.frame import DepthFrame
+from pallet_perception.face.layout import (
+    CENTRE_HALF,
+    HALF_WIDTH,
+    HEIGHT,
+    PITCH,
+    POCKET_END,
+    POCKET_TOP,
+    ROLL,
+    SAG,
+    UNKNOWNS,
+    YAW,
+    Evidence,
+    X,
+    Y,
+    Z,
+)
+from pallet_perception.face.sampling import (
+    Crossings,
+    NotAFace,
+    Pixels,
+    Plane,
+    cross,
+    middle,
+    read_pixels,
+    whole,
+)
+from pallet_perception.face.sketch import Sketch
+
+# More points than this cost time and add little: neighbouring pixels share their noise.
+_MOST_POINTS = 3600
+_FITTED = np.array([X, PITCH, YAW, SAG])
+_PATCHES = 9
+
+
+class Surface(NamedTuple):
+    """What the points on a face say of its plane."""
+
+    evidence: Evidence
+    noise: float
+    """The spread of the points about the plane."""
+    support: tuple[float, float, float]
+    """The share of each block's points in view that lie on the plane, from the left."""
+
+
+def read_face(frame: DepthFrame, sketch: Sketch, values: Array) -> Pixels:
+    """The pixels that cover a face, as (columns, rows) that follow its slant."""
+    y, z, roll, half, height = values[[Y, Z, ROLL, HALF_WIDTH, HEIGHT]].tolist()
+    ends = [[y + s * half, z + s * half * roll + top] for s in (1, -1) for top in (0, height)]
+    corners = frame.camera.project(sketch.plane.points(np.array(ends))).tolist()
+    (u0, bottom0), (u1, top0), (u2, bottom1), (u3, top1) = corners
+    left, right = max(min(u0, u1), 0), min(max(u2, u3), frame.camera.width - 1)
+    tall = max(bottom0 - top0, bottom1 - top1) + 1
+    if right - left < 6 or not 2 < tall < 2 * frame.camera.height:
+        raise NotAFace("too small in the image")
+    thinning = max((right - left) * tall / _MOST_POINTS, 1)
+    row_step = math.ceil(math.sqrt(thinning) - 0.3)
+    columns = np.arange(round(left), right + 0.5, max(thinning / row_step, 1))
+    slant = (top1 + bottom1 - top0 - bottom0) / (u2 + u3 - u0 - u1)
+    tops = (top0 + bottom0 - tall) / 2 + (columns - (u0 + u1) / 2) * slant
+    rows = whole(tops)[:, None] + np.arange(0, math.ceil(tall) + 1, row_step)
+    return read_pixels(frame, np.repeat(whole(columns)[:, None], rows.shape[1], 1), rows)
+
+
+def fit_surface(pixels: Pixels, sketch: Sketch, values: Array) -> Surface:
+    """Fit the plane and its sag, and say how well the points know them."""
+    rays = cross(pixels, Plane(sketch.plane.origin, sketch.plane.rotation))
+    across, on_blocks, on_deck = _solid(rays, values, sketch.pixel)
+    chosen = np.flatnonzero((on_blocks | on_deck) & pixels.inside)
+    if len(chosen) < 12:
+        raise NotAFace("too few points on the face")
+    behind, across = rays.behind.take(chosen), across.take(chosen)
+    terms = np.empty((4, len(chosen)))
+    terms[0], terms[1], terms[2] = 1, rays.z.take(chosen), -rays.y.take(chosen)
+    terms[3] = 0.5 - (across / float(values[HALF_WIDTH])) ** 2
+
+    sag = sketch.plane.sag
+    prior = np.diag([1, 1 / 0.3**2, 1, 1 / (0.5 * sketch.noise + abs(sag)) ** 2])
+    misses = behind - sag * (terms[3] + 0.5)
+    noise = sketch.noise * 1.3 + 0.001
+    for _ in range(3):
+        weights = 1 / (1 + np.square(np.square(misses * (1 / (3 * noise)))))
+        weighted = terms * weights
+        information, pull = weighted @ terms.T, weighted @ behind
+        misses = behind - np.linalg.solve(information + prior * noise**2, pull) @ terms
+        sizes = np.abs(misses)
+        near = sizes[sizes < 6 * noise]
+        if len(near) < 12:
+            raise NotAFace("the face is not flat")
+        noise = 1.48 * middle(near) + 0.0002
+
+    variance = max(noise**2, _patch_variance(weights, misses))
+    evidence = Evidence(np.zeros((UNKNOWNS, UNKNOWNS)), np.zeros(UNKNOWNS))
+    evidence.information[_FITTED[:, None], _FITTED] = information / variance + prior
+    evidence.pull[_FITTED] = pull / variance
+    return Surface(evidence, noise, _support(across, on_blocks.take(chosen), sizes, noise, values))
+
+
+def _solid(
+    rays: Crossings, values: Array, pixel: tuple[float, float]
+) -> tuple[Array, Array, Array]:
+    """Each ray's place across the face, and whether its whole pixel lies on a block or the deck."""
+    v = values.tolist()
+    across = rays.y + (v[ROLL] * rays.z - v[Y])
+    up = rays.z - (v[ROLL] * rays.y + v[Z])
+    out = np.abs(across)
+
+    def core(size: float, pixel_size: float) -> float:
+        # Keep off rounded corners too, where there is room to.
+        return (
+            size / 2
+            - 0.6 * pixel_size
+            - min(0.008, 0.12 * size - 0.3 * pixel_size if size > 2.5 * pixel_size else 0)
+        )
+
+    outer, deck = v[HALF_WIDTH] - v[POCKET_END], v[HEIGHT] - v[POCKET_TOP]
+    least = 0.3 * pixel[0]
+    on_blocks = out < max(core(2 * v[CENTRE_HALF], pixel[0]), least)
+    on_blocks |= np.abs(out - (v[POCKET_END] + outer / 2)) < max(core(outer, pixel[0]), least)
+    on_blocks &= np.abs(up - v[HEIGHT] / 2) < core(v[HEIGHT], pixel[1])
+    on_deck = np.abs(up - (v[POCKET_TOP] + deck / 2)) < core(deck, pixel[1])
+    return across, on_blocks, on_deck & (out < v[POCKET_END])
+
+
+def _patch_variance(weights: Array, misses: Array) -> float:
+    """The variance that independent points would need, to stray as whole patches of these do.
+
+    A real camera's errors are shared by neighbours, so counting points would promise too much.
+    """
+    starts = np.arange(_PATCHES) * len(weights) // _PATCHES
+    sums, counts = np.add.reduceat(weights * misses, starts), np.add.reduceat(weights, starts)
+    return float((sums * sums / (counts + 1e-6)).sum()) / (_PATCHES - 3)
+
+
+def _support(
+    across: Array, on_blocks: Array, misses: Array, noise: float, values: Array
+) -> tuple[float, float, float]:
+    between = float(values[CENTRE_HALF] + values[POCKET_END]) / 2
+    block = (across < between).astype(np.intp) + (across < -between)
+    counts = np.bincount(block, on_blocks, 3).tolist()
+    near = np.bincount(block, on_blocks & (misses < 0.02 + 3 * noise), 3).tolist()
+    left, centre, right = (some / max(count, 1) for some, count in zip(near, counts))
+    return left, centre, right
