@@ -1,0 +1,1 @@
+"""PyTorch networks, their data, training and export."""

@@ -1,0 +1,1 @@
+"""The pallet detector and the edge locator."""

@@ -1,0 +1,24 @@
+"""A recipe says how a model is made: its network's size, its data and its schedule."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any, Dict
+
+from depot_core.errors import SettingsError
+from depot_core.files import read_yaml
+
+Recipe = Dict[str, Any]
+SHIPPED = Path(__file__).parent / "recipes"
+SECTIONS = ("kind", "network", "data", "training")
+
+
+def load_recipe(name: str) -> Recipe:
+    """A shipped recipe by name, or a YAML file."""
+    shipped = {path.stem: path for path in SHIPPED.glob("*.yaml")}
+    if name not in shipped and not Path(name).is_file():
+        raise SettingsError(f"'{name}' is no file, and none of {', '.join(sorted(shipped))}")
+    recipe = read_yaml(shipped.get(name, name), SettingsError)
+    if not isinstance(recipe, dict) or set(recipe) != set(SECTIONS):
+        raise SettingsError(f"the recipe {name} must have the sections {', '.join(SECTIONS)}")
+    return recipe

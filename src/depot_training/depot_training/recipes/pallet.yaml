@@ -1,0 +1,16 @@
+# The shipped detector.
+kind: pallet
+network:
+  width: 192
+  height: 160
+  stem: 16
+  widths: [32, 48, 64, 96]
+  depths: [1, 1, 2, 1]
+  bottleneck: false
+  pyramid: 32
+  head: 128
+  anchors: 6
+  proposals: 16
+data: {examples: 120000, seed: 0}
+training:
+  {optimiser: adamw, rate: 0.003, momentum: 0.9, decay: 0.05, batch: 32, steps: 26000, bfloat16: true}

@@ -1,0 +1,74 @@
+"""From a recipe and its data to a checkpoint, and from a checkpoint to a model."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any, Callable
+
+import numpy as np
+import torch
+from torch import nn
+
+from depot_core.errors import ModelError, SettingsError
+from depot_sim.world import Random
+from depot_training.export import write_onnx
+from depot_training.loop import Schedule, load_checkpoint, save_checkpoint, train
+from depot_training.pallet.detector_task import DetectorTask
+from depot_training.pallet.edge_task import EdgeTask
+from depot_training.recipe import Recipe
+from depot_training.shards import Example, load_split
+from depot_training.simulate import make_example
+from depot_training.task import Task
+
+TASKS: dict[str, Callable[..., Task]] = {"pallet": DetectorTask, "pallet_edges": EdgeTask}
+
+
+def train_recipe(recipe: Recipe, data: Path, checkpoint: Path, start: Path | None = None) -> None:
+    """Train on a folder's training split, from scratch or from the weights in `start`."""
+    task, schedule = _understand(recipe)
+    if checkpoint.exists() and load_checkpoint(checkpoint)["recipe"] != recipe:
+        raise SettingsError(f"{checkpoint} is from another recipe; choose another checkpoint")
+    examples = load_split(data, "train")
+    torch.manual_seed(0)
+    network = task.build(examples)
+    if start:
+        _load_weights(network, start)
+
+    def next_batch(rng: Random) -> Example:
+        return task.batch(
+            rng, [examples[i] for i in rng.integers(len(examples), size=schedule.batch)]
+        )
+
+    train(network, next_batch, lambda b: task.losses(network, b), schedule, checkpoint, recipe)
+
+
+def export_checkpoint(checkpoint: Path, model: Path) -> None:
+    """Write the ONNX model, and beside it the weights to fine-tune from, as `.weights.pt`."""
+    saved = load_checkpoint(checkpoint)
+    recipe = saved["recipe"]
+    task, _ = _understand(recipe)
+    network = task.build(None)
+    _load_weights(network, checkpoint)
+    rng = np.random.default_rng(0)
+    batch = task.batch(rng, [make_example(recipe, rng)])
+    inputs = {name: torch.from_numpy(batch[name]) for name in task.inputs}
+    about = {"kind": recipe["kind"], "recipe": recipe, "steps": saved["step"]}
+    write_onnx(network, inputs, task.outputs, {**about, **task.metadata(network)}, model)
+    weights: dict[str, Any] = {key: saved[key] for key in ("weights", "recipe", "step")}
+    save_checkpoint(model.with_suffix(".weights.pt"), weights)
+
+
+def _understand(recipe: Recipe) -> tuple[Task, Schedule]:
+    if recipe["kind"] not in TASKS:
+        raise SettingsError(f"the recipe's kind must be one of {', '.join(TASKS)}")
+    try:
+        return TASKS[recipe["kind"]](**recipe["network"]), Schedule(**recipe["training"])
+    except TypeError as error:
+        raise SettingsError(f"the recipe has a wrong or missing key: {error}") from error
+
+
+def _load_weights(network: nn.Module, path: Path) -> None:
+    try:
+        network.load_state_dict(load_checkpoint(path)["weights"])
+    except RuntimeError as error:
+        raise ModelError(f"the weights in {path} are for another network") from error
