@@ -1,0 +1,35 @@
+"""`depot demo`: a real node, fed by a simulated camera."""
+
+# Typer evaluates these annotations, so they are spelled as Python 3.8 needs them.
+# ruff: noqa: FA100
+
+from pathlib import Path
+from typing import List, Optional
+
+import typer
+
+from depot_cli import options
+from depot_core.errors import DepotError
+
+_KIND = typer.Argument(options.Kind.PALLET, metavar="[KIND]", help="The detector: pallet.")
+_PICTURE = typer.Option(
+    None, "--picture", metavar="FILE", help="Where to save it; runs/demo/KIND.png unless set."
+)
+
+
+def demo(
+    kind: options.Kind = _KIND,
+    picture: Optional[Path] = _PICTURE,
+    param: Optional[List[str]] = options.PARAM,
+) -> None:
+    """Run a node on a simulated camera, and compare its results with the truth."""
+    try:
+        from depot_cli import demo_pallet
+    except ModuleNotFoundError as error:
+        raise DepotError(
+            f"the demo needs ROS 2 and the `sim` extra, and {error.name} is missing; "
+            "`./depot demo` in a checkout sets them up"
+        ) from error
+
+    run = {options.Kind.PALLET: demo_pallet.run}[kind]
+    run(picture or Path("runs", "demo", f"{kind.value}.png"), param or [])
