@@ -12,12 +12,14 @@ def run_checks(environment: Environment, arguments: list[str]) -> int:
     """Run every check, even after one fails. Arguments other than `--full` go to pytest."""
     selection = [] if "--full" in arguments else ["-m", "not slow"]
     selection += [argument for argument in arguments if argument != "--full"]
+    # Beside a sourced ROS, the `pytest` on PATH may be the system's, blind to this environment.
+    module = [str(environment.python), "-m"]
     checks = {
         "lint": ["ruff", "check"],
         "format": ["ruff", "format", "--check"],
-        "types": ["mypy"],
+        "types": [*module, "mypy"],
         "imports": ["lint-imports", "--no-logo"],
-        "tests": ["pytest", *selection],
+        "tests": [*module, "pytest", *selection],
     }
     failed = []
     for name, command in checks.items():

@@ -59,5 +59,5 @@ def require_compiler() -> None:
                 f"Building the ROS messages needs a {language} compiler, and `{compiler}` is not "
                 "on PATH. Install build-essential."
             )
-    if not Path(sysconfig.get_path("include"), "Python.h").exists():
+    if not Path(sysconfig.get_config_var("INCLUDEPY"), "Python.h").exists():
         raise SetupError("Building the ROS messages needs Python.h. Install python3-dev.")

@@ -51,7 +51,7 @@ def _install_wheels(environment: Environment) -> None:
     # The wheels' CMake files name include folders of the machine that built them.
     numpy_include = next(environment.site_packages.glob("numpy/*core/include"))
     replacements = {
-        r'[^";]*/cp3\d+-cp3\d+/include/python3\.\d+': sysconfig.get_path("include"),
+        r'[^";]*/cp3\d+-cp3\d+/include/python3\.\d+': sysconfig.get_config_var("INCLUDEPY"),
         r'[^";]*/cp3\d+-cp3\d+/[^";]*/numpy/_?core/include': str(numpy_include),
     }
     for path in (environment.prefix / "share").rglob("*Export.cmake"):

@@ -1,0 +1,70 @@
+"""The wheel on the Jetson TX2's software: Python 3.8, ONNX Runtime 1.11 and OpenCV 4.2."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+import yaml
+
+from depot_sim.showcase import approach
+
+pytestmark = pytest.mark.slow
+
+CHECKOUT = Path(__file__).parents[2]
+OLD_PACKAGES = ["onnxruntime==1.11.1", "opencv-python-headless==4.2.0.34", "numpy<2"]
+
+
+def run(*command):
+    # A sourced ROS would lend its own Python's packages.
+    variables = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
+    return subprocess.run(command, env=variables, stdout=subprocess.PIPE, check=True).stdout
+
+
+@pytest.fixture(scope="module")
+def old_prefix(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("python38")
+    prefix = folder / "environment"
+    if not shutil.which("micromamba"):
+        pytest.skip("Python 3.8 comes from micromamba, which is not on PATH")
+    try:
+        run("micromamba", "create", "-qy", "-p", prefix, "-c", "conda-forge", "python=3.8", "pip")
+    except subprocess.CalledProcessError as error:
+        pytest.skip(f"micromamba could not get Python 3.8: {error}")
+    run(sys.executable, "-m", "pip", "wheel", "--no-deps", "--wheel-dir", folder, CHECKOUT)
+    run(prefix / "bin" / "pip", "install", *OLD_PACKAGES, *folder.glob("*.whl"))
+    return prefix
+
+
+def test_it_finds_the_same_poses(old_prefix, tmp_path):
+    for number, shot in enumerate(approach(3)):
+        np.save(tmp_path / f"{number}.npy", shot.depth)
+        points = np.dstack([shot.camera.ray_grid(), np.ones_like(shot.depth)])
+        np.save(tmp_path / f"{number}_cloud.npy", (points * shot.depth[..., None]).reshape(-1, 3))
+    camera = shot.camera
+    calibration = {
+        "image_width": camera.width,
+        "image_height": camera.height,
+        "camera_matrix": [*map(float, (camera.fx, 0, camera.cx, 0, camera.fy, camera.cy, 0, 0, 1))],
+    }
+    (tmp_path / "camera.yaml").write_text(yaml.safe_dump(calibration))
+
+    def poses(*depot):
+        output = run(*depot, "detect", "pallet", tmp_path, "--json", "--draw", tmp_path / "drawn")
+        shutil.rmtree(tmp_path / "drawn")
+        frames = map(json.loads, output.splitlines())
+        return [[*d["position"], *d["orientation"]] for f in frames for d in f["detections"]]
+
+    here = poses(sys.executable, "-m", "depot_cli")
+    assert len(here) >= 10
+    np.testing.assert_allclose(poses(old_prefix / "bin" / "depot"), here, atol=1e-3)
+
+
+def test_the_code_that_needs_ros_compiles(old_prefix):
+    packages = next(old_prefix.glob("lib/python3.8/site-packages"))
+    sources = [packages / name for name in ("depot_ros", "depot_cli", "pallet_perception")]
+    run(old_prefix / "bin" / "python", "-m", "compileall", "-qf", *sources)
