@@ -3,6 +3,7 @@ import signal
 import subprocess
 import sys
 import uuid
+from pathlib import Path
 
 import cv2
 import psutil
@@ -60,5 +61,11 @@ def test_it_says_why_the_node_did_not_start(demo):
 def test_killing_it_ends_the_node_too(demo):
     with demo() as process:
         assert any("The node is active" in line for line in process.stderr)
-        assert psutil.Process(process.pid).children()
+        running = psutil.Process(process.pid)
+        assert running.children()
+        mapped = [Path(found.path) for found in running.memory_maps()]
         process.send_signal(signal.SIGKILL)
+    # A killed process leaves its 32 MB of shared memory behind.
+    for path in mapped:
+        if re.fullmatch(r"/dev/shm/fastrtps_[0-9a-f]{16}", str(path)):
+            path.unlink(missing_ok=True)
