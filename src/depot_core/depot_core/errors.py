@@ -1,4 +1,4 @@
-"""Faults that a user can fix. Each message names the cause, so callers show it with no traceback."""
+"""Faults that a user can fix. Each names its cause, so callers show it with no traceback."""
 
 
 class DepotError(Exception):

@@ -21,6 +21,7 @@ from vision_msgs.msg import Detection2D, ObjectHypothesisWithPose
 from visualization_msgs.msg import Marker
 
 from depot_core.arrays import Array
+from depot_core.covariance import rotated_covariance
 from depot_core.transforms import matrix_from_quaternion, quaternion_from_matrix
 
 
@@ -58,11 +59,8 @@ def matrix_of(position: Point | Vector3, turn: Quaternion) -> Array:
 
 def pose_with_covariance(matrix: Array, covariance: Array, into: Array) -> PoseWithCovariance:
     """A pose and its covariance, both carried into another frame by the 4x4 `into`."""
-    turn = np.zeros((6, 6))
-    turn[:3, :3] = turn[3:, 3:] = into[:3, :3]
-    return PoseWithCovariance(
-        pose=pose(into @ matrix), covariance=(turn @ covariance @ turn.T).ravel()
-    )
+    turned = rotated_covariance(covariance, into[:3, :3])
+    return PoseWithCovariance(pose=pose(into @ matrix), covariance=turned.ravel())
 
 
 def transform(header: Header, child: str, matrix: Array) -> TransformStamped:

@@ -178,7 +178,8 @@ def _add_deck(part: Part, rng: Random, design: PalletDesign, worn: bool) -> None
         span, other = (first, first + board), across if boards_across else (0, length)
         if worn and index and rng.random() < 0.2:  # a board broken off short
             other = (other[0] + rng.uniform(0, 0.6), other[1])
-        part.add(*((span, other) if boards_across else (other, span)), (low, front.height))
+        x, y = (span, other) if boards_across else (other, span)
+        part.add(x, y, (low, front.height))
 
 
 def _inset(span: Span, by: float) -> Span:

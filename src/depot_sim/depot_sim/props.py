@@ -27,10 +27,12 @@ def load(rng: Random, width: float, length: float) -> tuple[Part, float]:
         for column in range(columns):
             if layer == layers - 1 and rng.random() < 0.15:
                 continue
-            y = around(((column + 0.5) / columns - 0.5) * width, width / columns - gap)
+            across = around(((column + 0.5) / columns - 0.5) * width, width / columns - gap)
             start = setback + rng.normal(0, untidiness)
             end = start + min(width / columns, length) if shape == CYLINDER else length
-            part.add((start, end), y, (layer * layer_height, (layer + bulge) * layer_height), shape)
+            part.add(
+                (start, end), across, (layer * layer_height, (layer + bulge) * layer_height), shape
+            )
     return part, layers * layer_height
 
 
@@ -75,8 +77,8 @@ def clutter(rng: Random) -> Part:
             part.add((0, 0.14), around(y, 0.14), (0, 0.9), CYLINDER)
         part.add((-0.06, 0.2), around(0, 0.5), (0.7, 1.65), ELLIPSOID)
     elif kind < 0.3:
-        size = rng.uniform(0.04, 0.4)
-        part.add((0, size), around(0, size), (0, rng.uniform(0.6, 4)), int(rng.integers(2)))
+        side = rng.uniform(0.04, 0.4)
+        part.add((0, side), around(0, side), (0, rng.uniform(0.6, 4)), int(rng.integers(2)))
     else:
         for _ in range(rng.integers(1, 5)):
             size, at = rng.uniform(0.06, 0.8, 3), rng.uniform(0, 0.35, 3)
@@ -148,7 +150,7 @@ def _jumble(part: Part, rng: Random) -> None:
     """Boards, legs and boxes at random, as furniture is from a distance."""
     for _ in range(rng.integers(8, 30)):
         thin, long, deep = rng.uniform(0.02, 0.12), rng.uniform(0.2, 1.4), rng.uniform(0.03, 0.6)
-        sizes = [(deep, long, thin), (thin, thin, long), rng.uniform(0.08, 0.5, 3)]
+        sizes = np.array([(deep, long, thin), (thin, thin, long), rng.uniform(0.08, 0.5, 3)])
         size, at = sizes[rng.integers(3)], rng.uniform((0, -1, 0), (0.7, 1, 1.2))
         part.add((at[0], at[0] + size[0]), around(at[1], size[1]), around(at[2], size[2]))
 

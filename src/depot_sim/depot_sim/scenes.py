@@ -110,7 +110,8 @@ def _add_unit(
             low = rng.uniform(0.1, 0.9) * height
             world.add(props.film(rng, width, length, low, height + top), where)
         if top < 0.9 and rng.random() < 0.08:
-            add_pallet(world, rng, design, where @ pose(*rng.normal(0, 0.02, 2), height + top))
+            x, y = rng.normal(0, 0.02, 2)
+            add_pallet(world, rng, design, where @ pose(x, y, height + top))
 
 
 def _aim(

@@ -145,7 +145,7 @@ def _add_blobs(
 ) -> tuple[Array, Array]:
     if not count:
         return z, valid
-    error = np.zeros(z.shape, np.float32)
+    error: Array = np.zeros(z.shape, np.float32)
     for _ in range(count):
         centre = (int(rng.integers(camera.width)), int(rng.integers(camera.height)))
         radius = int(camera.fx * rng.uniform(0.01, 0.07))
@@ -167,5 +167,5 @@ def _field(rng: Random, shape: tuple[int, ...], grain: float) -> Array:
     field: Array = rng.standard_normal(shape, np.float32)
     if grain:
         field = cv2.GaussianBlur(field, (0, 0), grain)
-        field /= field.std()
+        field = field / np.float32(field.std())
     return field

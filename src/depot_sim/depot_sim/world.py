@@ -54,7 +54,7 @@ class Part:
 
 @dataclass(frozen=True)
 class FaceLayout:
-    """The sizes of an entry face in metres. It is symmetric: block, pocket, block, pocket, block."""
+    """The sizes in metres of a symmetric entry face: block, pocket, block, pocket, block."""
 
     width: float
     height: float

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+import functools
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 
 from depot_core.arrays import Array
@@ -19,7 +19,6 @@ class Detection:
     """A likely entry face, in the pixels of the frame's grid. It may reach past the image."""
 
     score: float
-    box: Array
     corners: Array
     """(4, 2): top left, top right, bottom right, bottom left."""
 
@@ -29,13 +28,14 @@ def network_input(depth: Array, camera: Pinhole, width: int, height: int) -> tup
 
     Pixels are picked and not averaged, since a mean of two depths is a point in thin air.
     """
-    sx, sy = camera.width / width, camera.height / height
-    to_source = np.array([[sx, 0, (sx - 1) / 2], [0, sy, (sy - 1) / 2]])
-    flags = cv2.INTER_NEAREST | cv2.WARP_INVERSE_MAP
-    small = cv2.warpAffine(
-        depth, to_source, (width, height), flags=flags, borderMode=cv2.BORDER_REPLICATE
-    )
-    return small, np.array([sx / camera.fx, sy / camera.fy], np.float32)
+    rows, columns = _picks(camera.height, height), _picks(camera.width, width)
+    angles = [camera.width / width / camera.fx, camera.height / height / camera.fy]
+    return depth.take(rows, 0).take(columns, 1), np.array(angles, np.float32)
+
+
+@functools.lru_cache(maxsize=16)
+def _picks(available: int, wanted: int) -> Array:
+    return ((np.arange(wanted) + 0.5) * available / wanted).astype(np.intp)
 
 
 def detect(model: Model, frame: DepthFrame, min_score: float, suppression: str) -> list[Detection]:
@@ -43,13 +43,12 @@ def detect(model: Model, frame: DepthFrame, min_score: float, suppression: str) 
     width, height = model.metadata["input"]["width"], model.metadata["input"]["height"]
     depth, pixel_angles = network_input(frame.depth, frame.camera, width, height)
     outputs = model.run({"depth": depth[None, None], "pixel_angles": pixel_angles[None]})
-    scores, boxes, corners = (output[0] for output in outputs)
+    scores, _, corners = (output[0] for output in outputs)
+    likely = (scores >= min_score).nonzero()[0]
     # The network counts from the picture's edge, and ROS from the first pixel's centre.
-    scale = np.array([frame.camera.width / width, frame.camera.height / height])
-    boxes = (boxes.reshape(-1, 2, 2) * scale - 0.5).reshape(-1, 4)
-    corners = corners * scale - 0.5
-    kept = soft_nms(_levelled(corners), scores, min_score, suppression)
-    return [Detection(score, boxes[index], corners[index]) for index, score in kept]
+    corners = corners[likely] * (frame.camera.width / width, frame.camera.height / height) - 0.5
+    kept = soft_nms(_levelled(corners), scores[likely], min_score, suppression)
+    return [Detection(score, corners[index]) for index, score in kept]
 
 
 # Averages the corners of each side: left, top, right, bottom.

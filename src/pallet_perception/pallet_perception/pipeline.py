@@ -9,6 +9,7 @@ import numpy as np
 from depot_core.frame import DepthFrame
 from depot_core.inference import Model
 from depot_core.pinhole import Pinhole
+from depot_core.upright import turned_upright
 from pallet_perception.catalogue import Catalogue
 from pallet_perception.detector import detect
 from pallet_perception.face.measure import measure_face, source_box
@@ -38,6 +39,7 @@ class PalletPipeline:
     def process(self, frame: DepthFrame) -> PalletResult:
         """Find the pallets in a frame."""
         settings = self.settings
+        frame, turn = turned_upright(frame)
         pallets: list[Pallet] = []
         unconfirmed = []
         for detection in detect(self.model, frame, settings.min_score, settings.suppression):
@@ -49,5 +51,7 @@ class PalletPipeline:
             else:
                 pallets.append(pallet)
         pallets = one_face_each(pallets)
+        if turn is not None:
+            pallets = [pallet.rotated(turn.T) for pallet in pallets]
         pallets.sort(key=lambda pallet: float(pallet.position @ pallet.position))
         return PalletResult(tuple(pallets), tuple(unconfirmed))

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from depot_core.arrays import Array
+from depot_core.covariance import rotated_covariance
 
 CLASS_ID = "pallet"
 
@@ -41,7 +42,7 @@ class Pallet:
     covariance: Array
     """6x6 of position, then of small rotations about the optical frame's x, y and z, as in ROS."""
     face_width: float | None
-    """None when neither end of the face can be seen."""
+    """None when neither end of the face can be seen, or the two ends disagree."""
     face_height: float | None
     """None when the top of the deck cannot be told from the load."""
     blocks: tuple[float | None, float, float | None]
@@ -54,6 +55,16 @@ class Pallet:
     outline: Array
     """(4, 3) corners of the face in the optical frame, for drawing, unseen sides estimated:
     top left, top right, bottom right, bottom left."""
+
+    def rotated(self, turn: Array) -> Pallet:
+        """The same pallet in the frame that the 3x3 `turn` leads to."""
+        return replace(
+            self,
+            position=turn @ self.position,
+            rotation=turn @ self.rotation,
+            covariance=rotated_covariance(self.covariance, turn),
+            outline=self.outline @ turn.T,
+        )
 
 
 @dataclass(frozen=True)

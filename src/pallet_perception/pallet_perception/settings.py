@@ -34,7 +34,7 @@ class PalletSettings(DepthSettings):
         high=20.0,
     )
     clear_depth: float = setting(
-        0.2,
+        0.15,
         "Metres that the camera must see into an empty pocket to call it clear.",
         low=0.05,
         high=0.7,

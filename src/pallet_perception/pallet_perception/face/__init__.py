@@ -1,1 +1,1 @@
-"""From a detection to a measured entry face: `sketch`, `edges`, `surface`, `solve`, `pockets`."""
+"""From a detection to a measured entry face. `measure` runs the steps in order."""

@@ -14,7 +14,7 @@ import numpy as np
 from depot_core.arrays import Array
 from depot_core.frame import DepthFrame
 from depot_core.inference import Model
-from pallet_perception.face.sampling import cross, read_pixels, whole
+from pallet_perception.face.sampling import NO_RETURN, cross, read_pixels, whole
 from pallet_perception.face.sketch import Sketch
 
 LINES, SAMPLES = 6, 16
@@ -23,6 +23,7 @@ UPRIGHTS = slice(0, 6)
 BLOCK_BOTTOMS, DECK_TOPS = slice(6, 9), slice(9, 12)
 POCKET_BOTTOMS, POCKET_TOPS = slice(12, 14), slice(14, 18)
 EDGES = 18
+LEANS = 3
 IS_UPRIGHT = np.arange(EDGES) < 6
 # The sign of y or z that leads from solid to open across each edge.
 OUTWARD = np.array([1, -1, 1, -1, 1, -1] + [-1] * 3 + [1] * 3 + [1] * 2 + [-1] * 4, np.float32)
@@ -52,6 +53,8 @@ _CENTRED = np.arange(SAMPLES, dtype=np.float32) - (SAMPLES - 1) / 2
 # Each line starts a little later than the last, so that together they miss no pixel.
 _STAGGER = ((np.arange(LINES) * 5 % LINES + 0.5) / LINES - 0.5)[:, None]
 _UPRIGHT = IS_UPRIGHT[:, None, None]
+_OPENS_BEHIND = np.ones((EDGES, 1, 1), bool)
+_OPENS_BEHIND[BLOCK_BOTTOMS] = _OPENS_BEHIND[DECK_TOPS] = False
 
 
 class Scan(NamedTuple):
@@ -72,6 +75,12 @@ class Edges(NamedTuple):
     places: Array
     """(edges, 2): y and z."""
     deviations: Array
+    evident: Array
+    """Whether depth really steps there. The network also places edges that it only infers."""
+    lean: Array
+    """How far the face's middle lies behind the plane, and its left end and its top behind that.
+    This is for blocks so thin that each of their pixels is mixed."""
+    lean_deviations: Array
 
 
 def scan_edges(frame: DepthFrame, sketch: Sketch) -> Scan:
@@ -107,12 +116,26 @@ def scan_edges(frame: DepthFrame, sketch: Sketch) -> Scan:
     return Scan(samples, context, centres)
 
 
-def locate_edges(model: Model, scan: Scan) -> Edges:
+def locate_edges(model: Model, sketch: Sketch, scan: Scan) -> Edges:
     """Move each sketched edge to where the points say that it is."""
     feeds = {"samples": scan.samples[None], "context": scan.context[None]}
-    offsets, deviations = (output[0] for output in model.run(feeds))
-    places = scan.centres.copy()
-    offsets = offsets * OUTWARD
+    found, deviations = (output[0].astype(np.float64) for output in model.run(feeds))
+    places, offsets = scan.centres.copy(), found[:EDGES] * OUTWARD
     places[UPRIGHTS, 0] += offsets[UPRIGHTS]
     places[6:, 1] += offsets[6:]
-    return Edges(places, deviations.astype(np.float64))
+    evident = _evident(scan, found[:EDGES] / scan.context[:, 0], sketch.jitter)
+    return Edges(places, deviations[:EDGES], evident, found[EDGES:], deviations[EDGES:])
+
+
+def _evident(scan: Scan, offsets: Array, jitter: float) -> Array:
+    """Whether most lines leave the plane within a few steps past each edge."""
+    behind, past, inside = scan.samples
+    past = past - offsets.astype(np.float32)[:, None, None]
+    depth = np.abs(behind)
+    # Samples go first: NumPy reduces a short last axis slowly.
+    solid = np.where(np.abs(past + 1.1) < 1.5, depth, NO_RETURN).T.copy().min(0)
+    # The floor or a load may meet a face in front of it. An opening lies behind.
+    beyond = np.where(_OPENS_BEHIND, behind, depth) * inside * (np.abs(past - 2.4) < 2.6)
+    steps = beyond.T.copy().max(0) - 1.5 * solid > 0.006 + 2 * jitter
+    evident: Array = steps.sum(0) >= LINES // 2
+    return evident

@@ -8,10 +8,12 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 
 from depot_core.arrays import Array
-from pallet_perception.face.edges import EDGES, IS_UPRIGHT, OUTWARD, Edges
+from pallet_perception.face.algebra import solve
+from pallet_perception.face.edges import EDGES, IS_UPRIGHT, LEANS, Edges
 from pallet_perception.face.sketch import Sketch
 
 # A correction to the sketch's frame, along and about its own axes; then the face's sizes.
@@ -46,10 +48,10 @@ class Layout(NamedTuple):
 
     values: Array
     evidence: Evidence
-    misses: Array
-    """How far each edge lies from the symmetric face, outward."""
-    deviations: Array
-    """Of each edge."""
+    found: list[bool]
+    """Whether each edge was really seen, where the face as a whole says that it should be."""
+    astray: list[bool]
+    """Whether each edge was plainly seen somewhere else."""
 
 
 def fit_layout(sketch: Sketch, edges: Edges) -> Layout:
@@ -72,12 +74,39 @@ def fit_layout(sketch: Sketch, edges: Edges) -> Layout:
 
     variances = edges.deviations**2 + _BUILD_TOLERANCE**2
     weights = 1 / (variances + 0.004**2)
-    for _ in range(4):
+    for _ in range(3):
         weighted = terms.T * weights
         information, pull = weighted @ terms, weighted @ measured
-        values = np.linalg.solve(information + prior, pull + prior_pull)
+        values = solve(information + prior, pull + prior_pull)
         misses = measured - terms @ values
         weights = 1 / (variances + misses * misses / 4)  # Student's t, as the edges were taught
     trust[[X, PITCH, YAW]] = 1
     evidence = Evidence(information + np.diag(trust), pull + prior_pull)
-    return Layout(values, evidence, misses * OUTWARD, np.sqrt(variances))
+    limit = 0.01 + 0.5 * max(sketch.pixel) + 0.3 * sketch.noise + 0.2 * abs(sketch.plane.sag)
+    seen, agrees = edges.evident & (edges.deviations < limit), np.abs(misses) < limit
+    return Layout(values, evidence, (seen & agrees).tolist(), (seen & ~agrees).tolist())
+
+
+def lean_evidence(sketch: Sketch, edges: Edges) -> Evidence:
+    """What the edge locator says of the plane itself."""
+    terms = np.zeros((LEANS, UNKNOWNS))
+    terms[0, X], terms[1, YAW] = 1, -sketch.plane.half_width
+    terms[0, PITCH] = terms[2, PITCH] = sketch.height / 2
+    weighted = terms.T / edges.lean_deviations**2
+    return Evidence(weighted @ terms, weighted @ edges.lean)
+
+
+def redrawn(sketch: Sketch, layout: Layout) -> Sketch | None:
+    """A sketch where the layout lies, if the first was so far off that its scan was a poor one."""
+    v = layout.values.tolist()
+    shift = max(abs(v[Z]), abs(v[Z] + v[HEIGHT] - sketch.height)) + abs(v[ROLL]) * v[HALF_WIDTH]
+    if shift < max(2 * sketch.pixel[1], 0.025):
+        return None
+    plane, halves = sketch.plane, [v[HALF_WIDTH], v[POCKET_END], v[CENTRE_HALF]]
+    moved = plane._replace(
+        origin=plane.points(layout.values[[Y, Z]]),
+        rotation=plane.rotation @ cv2.Rodrigues(np.array([v[ROLL], 0, 0]))[0],
+    )
+    return sketch._replace(
+        plane=moved, uprights=halves + [-y for y in halves[::-1]], height=v[HEIGHT]
+    )

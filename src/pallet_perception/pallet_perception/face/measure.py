@@ -7,12 +7,14 @@ import math
 import numpy as np
 
 from depot_core.arrays import Array
+from depot_core.covariance import rotated_covariance
 from depot_core.frame import DepthFrame
 from depot_core.inference import Model
 from pallet_perception.catalogue import Catalogue
 from pallet_perception.detector import Detection
-from pallet_perception.face.confirm import confirm_layout, confirm_pose, found_edges
+from pallet_perception.face.confirm import confirm_heading, confirm_layout, confirm_pose
 from pallet_perception.face.edges import DECK_TOPS, locate_edges, scan_edges
+from pallet_perception.face.floor import floor_up
 from pallet_perception.face.layout import (
     CENTRE_HALF,
     HALF_WIDTH,
@@ -21,6 +23,7 @@ from pallet_perception.face.layout import (
     POCKET_END,
     POCKET_TOP,
     fit_layout,
+    redrawn,
 )
 from pallet_perception.face.pockets import inspect_pockets
 from pallet_perception.face.pose import solve_pose
@@ -42,18 +45,28 @@ def measure_face(
 ) -> Pallet:
     """Fit the face in the frame's original points, or raise `NotAFace` with the reason."""
     sketch = sketch_face(frame, detection.corners)
-    scan = scan_edges(frame, sketch)
-    layout = fit_layout(sketch, locate_edges(edge_model, scan))
-    confirm_layout(layout, sketch, scan)
+    confirm_heading(sketch.plane, settings.max_yaw + 3)  # spares the fit of most side faces
+    for is_last_try in (False, True):
+        scan = scan_edges(frame, sketch)
+        edges = locate_edges(edge_model, sketch, scan)
+        layout = fit_layout(sketch, edges)
+        better = None if is_last_try else redrawn(sketch, layout)
+        if better is None:
+            break
+        sketch = better
+    confirm_layout(layout, scan)
     pixels = read_face(frame, sketch, layout.values)
     surface = fit_surface(pixels, sketch, layout.values)
     up_deviation = math.radians(settings.up_deviation)
-    pose = solve_pose(sketch.plane, layout.evidence, surface.evidence, frame.up, up_deviation)
+    up = floor_up(frame, sketch.plane, layout.values) if frame.up is None else frame.up
+    pose = solve_pose(sketch, edges, layout, surface, up, up_deviation)
     confirm_pose(pose, surface, settings)
 
-    v, found = pose.values.tolist(), found_edges(layout, sketch)
+    v, found = pose.values.tolist(), layout.found
     half, outer, centre = v[HALF_WIDTH], v[HALF_WIDTH] - v[POCKET_END], 2 * v[CENTRE_HALF]
-    has_end = found[0] or found[5]
+    # Of two ends that disagree, either may be the one that is hidden, broken or a neighbour's.
+    has_end = (found[0] or found[5]) and not (layout.astray[0] or layout.astray[5])
+    left, right = (outer if has_end and found[end] else None for end in (0, 5))
     height = v[HEIGHT] if any(found[DECK_TOPS]) else None
     # A name needs both blocks measured: many pallets share a pocket's size.
     entry = has_end and catalogue.match(
@@ -72,13 +85,11 @@ def measure_face(
         bbox=source_box(frame, frame.camera.project(outline)),
         position=pose.plane.origin,
         rotation=pose.plane.rotation,
-        covariance=pose.optical_covariance(),
+        covariance=rotated_covariance(pose.covariance, pose.plane.rotation),
         face_width=2 * half if has_end else None,
         face_height=height,
-        blocks=(outer if found[0] else None, centre, outer if found[5] else None),
-        pockets=inspect_pockets(
-            pixels, pose, sketch.pixel, surface.noise, length, settings.clear_depth
-        ),
+        blocks=(left, centre, right),
+        pockets=inspect_pockets(pixels, pose, sketch.pixel, surface, length, settings.clear_depth),
         pallet_type=entry.name if entry else None,
         length=entry.length if entry else None,
         outline=outline,

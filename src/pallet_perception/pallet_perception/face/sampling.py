@@ -52,6 +52,7 @@ class Crossings(NamedTuple):
 
 
 NO_RETURN = 20.0
+UP_WHEN_LEVEL = np.array([0.0, -1.0, 0.0])
 
 
 def read_pixels(frame: DepthFrame, columns: Array, rows: Array) -> Pixels:
@@ -88,8 +89,3 @@ def cross(pixels: Pixels, plane: Plane) -> Crossings:
 def whole(values: Array) -> Array:
     """The nearest pixel indices."""
     return np.rint(values).astype(np.intp)
-
-
-def middle(values: Array) -> float:
-    """A median that costs a tenth of NumPy's on small arrays."""
-    return float(np.partition(values, len(values) // 2)[len(values) // 2])

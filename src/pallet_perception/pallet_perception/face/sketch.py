@@ -9,12 +9,21 @@ import numpy as np
 
 from depot_core.arrays import Array
 from depot_core.frame import DepthFrame
+from pallet_perception.face.algebra import middle, solve
+from pallet_perception.face.profile import (
+    ALONG,
+    CENTRE,
+    END_SAMPLES,
+    FROM_MIDDLE,
+    POCKET_LIKELY,
+    find_uprights,
+)
 from pallet_perception.face.sampling import (
+    UP_WHEN_LEVEL,
     NotAFace,
     Pixels,
     Plane,
     cross,
-    middle,
     read_pixels,
     whole,
 )
@@ -29,35 +38,37 @@ class Sketch(NamedTuple):
     height: float
     noise: float
     """The spread of the blocks' points about the plane."""
+    jitter: float
+    """Their spread from row to row, which a thin block's side walls do not add to."""
     pixel: tuple[float, float]
     """The width and height of a pixel on the face."""
 
 
-# Samples lie at these shares of the detection's width from the left, and of its height.
-_ALONG = np.linspace(-0.04, 1.04, 112)
+# Rows of samples lie at these shares of the detection's height.
 _HEIGHTS = np.array([0.24, 0.36, 0.48, 0.6, 0.72])[:, None]
 _CORNER_WEIGHTS = np.array(
     [
-        (1 - _ALONG) * _HEIGHTS,
-        _ALONG * _HEIGHTS,
-        _ALONG * (1 - _HEIGHTS),
-        (1 - _ALONG) * (1 - _HEIGHTS),
+        (1 - ALONG) * _HEIGHTS,
+        ALONG * _HEIGHTS,
+        ALONG * (1 - _HEIGHTS),
+        (1 - ALONG) * (1 - _HEIGHTS),
     ]
 ).reshape(4, -1)
-_FROM_MIDDLE = np.abs(_ALONG - 0.5)
-_ARCH = np.maximum(1 - (2 * _FROM_MIDDLE) ** 2, 0).astype(np.float32)
-# What nearly every pallet has at each place along its face.
-_ON_FACE = _FROM_MIDDLE < 0.5
-_POCKET_LIKELY = (_FROM_MIDDLE > 0.14) & (_FROM_MIDDLE < 0.3)
-_BLOCK_LIKELY = np.where(_FROM_MIDDLE > 0.38, 1.0, np.where(_FROM_MIDDLE < 0.08, 0.7, 0.0))
-_CENTRE = np.flatnonzero(_FROM_MIDDLE < 0.11)
+_ARCH = np.maximum(1 - (2 * FROM_MIDDLE) ** 2, 0).astype(np.float32)
+_ON_FACE = FROM_MIDDLE < 0.5
+_BLOCK_LIKELY = np.where(FROM_MIDDLE > 0.38, 1.0, np.where(FROM_MIDDLE < 0.08, 0.7, 0.0))
 _VOTES = np.array(
-    [_BLOCK_LIKELY - 0.2 * _POCKET_LIKELY, 0.6 * _POCKET_LIKELY, -1.0 * _ON_FACE], "f"
+    [
+        _BLOCK_LIKELY - 0.2 * POCKET_LIKELY,
+        ALONG < 0.15,
+        ALONG > 0.85,
+        0.6 * POCKET_LIKELY,
+        -1.0 * _ON_FACE,
+    ],
+    np.float32,
 )
-_END_CANDIDATES = np.array([0, 2, 3, 4, 5, 6, 7, 9, 12, 16])
+_END_CANDIDATES = np.array([0, 3, 5, 6, 7, 9, 12, END_SAMPLES - 1])
 _GREATEST_SAG = 0.14
-_NARROWEST_POCKET = 0.1
-_UP_WHEN_LEVEL = np.array([0.0, -1.0, 0.0])
 
 
 def sketch_face(frame: DepthFrame, corners: Array) -> Sketch:
@@ -70,16 +81,15 @@ def sketch_face(frame: DepthFrame, corners: Array) -> Sketch:
     normal, sag, noise = _block_plane(pixels, nearness, line, tolerance, frame.up)
     plane, height = _frame_of(frame, corners, normal, sag)
 
-    rays = cross(Pixels(*(values[1:4] for values in pixels)), plane)
-    behind, y = np.sort(rays.behind, axis=0)[1], rays.y[1]
-    step = 0.012 + 2.5 * noise + 0.15 * abs(sag)
-    # Something in front hides the face there, and counts for neither side.
-    openness = np.where(behind > step, 1.0, np.where(behind > -3 * step, -1.0, -0.02))
-    openness[~pixels.inside[2]] = -1
+    rays = cross(pixels, plane)
+    behind = np.sort(rays.behind[1:4], axis=0)[1]
+    uprights = find_uprights(rays.y[2], rays.slope_y[2], behind, pixels.inside[2], plane, noise)
+    changes = np.abs(rays.behind[3] - rays.behind[0])[np.abs(behind) < 2 * noise]
+    jitter = min(noise, 0.001 + 1.4 * middle(changes)) if len(changes) else noise
     distance = float(plane.origin @ plane.rotation[:, 0])
     reach = float(plane.origin[2]) ** 2 / distance
     pixel = (reach / frame.camera.fx, float(plane.origin[2]) / frame.camera.fy / _facing(plane))
-    return Sketch(plane, _uprights(y, openness, behind, plane.half_width), height, noise, pixel)
+    return Sketch(plane, uprights, height, noise, jitter, pixel)
 
 
 def _facing(plane: Plane) -> float:
@@ -94,7 +104,7 @@ def _block_line(nearness: Array, inside: Array) -> tuple[Array, float]:
     Each line between a point near one end and a point near the other is tried. The best has blocks
     on it, pockets behind it, and nothing in front.
     """
-    seen = np.flatnonzero(inside)
+    seen = inside.nonzero()[0]
     if len(seen) < 0.6 * len(inside):
         raise NotAFace("cut by the image edge")
     left, right = seen[_END_CANDIDATES], seen[-1 - _END_CANDIDATES]
@@ -108,21 +118,22 @@ def _block_line(nearness: Array, inside: Array) -> tuple[Array, float]:
     distance = 1 / lines[:, len(nearness) // 2, None]
     tolerances = 0.015 + 0.006 * distance
     behind = (lines - nearness) / (lines * lines * tolerances)
-    on, back, front = _VOTES * inside
-    votes = np.maximum(1 - np.abs(behind), 0) @ on
-    votes += (behind > 1).astype(np.float32) @ back + (behind < -1.2).astype(np.float32) @ front
+    on, on_left, on_right, back, front = _VOTES * inside
+    closeness = np.maximum(1 - np.abs(behind), 0)
+    votes = closeness @ on + 1.5 * np.minimum(closeness @ on_left, closeness @ on_right)
+    votes += (behind > 1).astype(np.float32) @ back + (behind < -1.5).astype(np.float32) @ front
     best = int(votes.argmax())
     line, tolerance = lines[best], float(tolerances[best, 0])
 
-    centre = behind[best, _CENTRE] * tolerance
-    centre = np.sort(centre[centre > -_GREATEST_SAG])
-    if not len(centre) or centre[0] > _GREATEST_SAG + tolerance:
+    pockets = middle(behind[best, POCKET_LIKELY]) * tolerance
+    deepest = min(max(0.6 * pockets, tolerance), _GREATEST_SAG + tolerance)
+    centre = behind[best, CENTRE] * tolerance
+    block = np.sort(centre[(centre > -_GREATEST_SAG) & (centre < deepest)])
+    if not len(block):
         raise NotAFace("no centre block")
-    nearest = centre[min(1, len(centre) - 1)]
-    block = centre[centre < nearest + tolerance * 1.5]
-    sag = float(block[len(block) // 2])
+    sag = float(block[len(block) // 3])
     # A thin block only seems to sag: its pixels are mixed with what lies behind it.
-    if abs(nearest) > tolerance and len(block) > 6:
+    if abs(sag) > tolerance and np.count_nonzero(np.abs(block - sag) < tolerance) > 6:
         line = line - sag * _ARCH * line * line
     return line, tolerance
 
@@ -150,17 +161,17 @@ def _block_plane(
     target = nearness[rows, columns] * scale
     # Weak leanings to an upright, flat face hold the fit where the rows fall on few pixels.
     distance = 1 / float(line[len(line) // 2])
-    lean = np.append(_UP_WHEN_LEVEL if up is None else up, 0) * distance * (2 if up is None else 15)
-    prior = lean[:, None] * lean
-    prior[3, 3] = (distance**2 / 0.012) ** 2
+    lean = (UP_WHEN_LEVEL * 2 if up is None else up * 15) * distance
+    prior = np.zeros((4, 4))
+    prior[:3, :3], prior[3, 3] = lean[:, None] * lean, (distance**2 / 0.012) ** 2
     spread = tolerance / 2
     weights = 1 / (1 + (offset[rows, columns] / (2 * tolerance)) ** 2)
-    for _ in range(3):
+    for _ in range(2):
         weighted = terms * (weights / spread**2)
-        fit = np.linalg.solve(weighted @ terms.T + prior, weighted @ target)
+        fit = solve(weighted @ terms.T + prior, weighted @ target)
         misfit = np.abs(target - fit @ terms)
         spread = 1.48 * middle(misfit) + 0.0005
-        weights = 1 / (1 + (misfit / (2 * spread)) ** 4)
+        weights = 1 / (1 + np.square(np.square(misfit / (2 * spread))))
     sag = -float(fit[3]) * distance**2
     return fit[:3], sag if abs(sag) > 0.012 else 0.0, spread
 
@@ -189,34 +200,3 @@ def _frame_of(frame: DepthFrame, corners: Array, normal: Array, sag: float) -> t
     if not 0.05 < height < 0.35:
         raise NotAFace(f"{height:.2f} m high")
     return Plane(origin, rotation, sag, width / 2), height
-
-
-def _uprights(y: Array, openness: Array, behind: Array, half_width: float) -> list[float]:
-    """The six upright edges: each pocket is the most open stretch between two blocks."""
-    # Start and end each search on a block, so that no pocket runs out past a thin one.
-    near = np.abs(behind) - 0.01 * (openness < 0)
-    centre = int(_CENTRE[(near[_CENTRE] + 0.2 * np.abs(y[_CENTRE])).argmin()])
-    reach = _END_CANDIDATES[-1]
-    first = int((near[:reach] + 0.1 * np.abs(y[:reach] - half_width)).argmin())
-    last = len(y) - reach + int((near[-reach:] + 0.1 * np.abs(y[-reach:] + half_width)).argmin())
-    borders = ((y[:-1] + y[1:]) / 2).tolist()
-    pockets = []
-    for start, end in ((first, centre), (centre, last)):
-        total = np.cumsum(openness[start:end])
-        stop = int((total - np.minimum.accumulate(total)).argmax())
-        begin = stop - int(total[stop::-1].argmin())
-        pockets.append([borders[start + begin], borders[start + stop]])
-    left, right = pockets
-    narrow, wide = sorted(pockets, key=lambda pocket: pocket[0] - pocket[1])
-    width = wide[0] - wide[1]
-    if width < _NARROWEST_POCKET:
-        raise NotAFace("no open pocket")
-    if width - (narrow[0] - narrow[1]) > 0.035:
-        # Something hides part of one pocket: look for its edges where the other's mirror image is.
-        misses = [narrow[0] + wide[1], narrow[1] + wide[0]]
-        shift = min(misses, key=abs)
-        shift = shift if abs(shift) < 0.05 else 0.0
-        narrow[:] = shift - wide[1], shift - wide[0]
-    middle_y = (sum(left) + sum(right)) / 4
-    end = max(half_width, left[0] - middle_y + 0.02)
-    return [middle_y + end, *left, *right, middle_y - end]

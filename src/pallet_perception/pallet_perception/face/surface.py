@@ -9,6 +9,7 @@ import numpy as np
 
 from depot_core.arrays import Array
 from depot_core.frame import DepthFrame
+from pallet_perception.face.algebra import middle, solve
 from pallet_perception.face.layout import (
     CENTRE_HALF,
     HALF_WIDTH,
@@ -31,16 +32,17 @@ from pallet_perception.face.sampling import (
     Pixels,
     Plane,
     cross,
-    middle,
     read_pixels,
     whole,
 )
 from pallet_perception.face.sketch import Sketch
 
-# More points than this cost time and add little: neighbouring pixels share their noise.
-_MOST_POINTS = 3600
+# A quiet camera needs few points, and more only cost time. The need grows with noise squared.
+_POINTS_AT_5_MM, _FEWEST_POINTS, _MOST_POINTS = 2500, 2000, 20000
+# Three blocks, then the deck, which on plastic pallets stands proud of tapered legs.
+_ON_PLANE = np.array([0.02, 0.02, 0.02, 0.035])
 _FITTED = np.array([X, PITCH, YAW, SAG])
-_PATCHES = 9
+_PATCHES = _LEAST_POINTS = 9
 
 
 class Surface(NamedTuple):
@@ -49,8 +51,12 @@ class Surface(NamedTuple):
     evidence: Evidence
     noise: float
     """The spread of the points about the plane."""
-    support: tuple[float, float, float]
-    """The share of each block's points in view that lie on the plane, from the left."""
+    distortion: float
+    """The part of that spread which neighbours share, so that no number of points removes it."""
+    block_support: list[float]
+    """The share of each block's points in view that lie on the plane."""
+    deck_support: float
+    """The same for the deck, or 1 if it is too thin to have points of its own."""
 
 
 def read_face(frame: DepthFrame, sketch: Sketch, values: Array) -> Pixels:
@@ -63,21 +69,22 @@ def read_face(frame: DepthFrame, sketch: Sketch, values: Array) -> Pixels:
     tall = max(bottom0 - top0, bottom1 - top1) + 1
     if right - left < 6 or not 2 < tall < 2 * frame.camera.height:
         raise NotAFace("too small in the image")
-    thinning = max((right - left) * tall / _MOST_POINTS, 1)
+    wanted = min(max(_POINTS_AT_5_MM * (sketch.noise / 0.005) ** 2, _FEWEST_POINTS), _MOST_POINTS)
+    thinning = max((right - left) * tall / wanted, 1)
     row_step = math.ceil(math.sqrt(thinning) - 0.3)
     columns = np.arange(round(left), right + 0.5, max(thinning / row_step, 1))
     slant = (top1 + bottom1 - top0 - bottom0) / (u2 + u3 - u0 - u1)
     tops = (top0 + bottom0 - tall) / 2 + (columns - (u0 + u1) / 2) * slant
     rows = whole(tops)[:, None] + np.arange(0, math.ceil(tall) + 1, row_step)
-    return read_pixels(frame, np.repeat(whole(columns)[:, None], rows.shape[1], 1), rows)
+    return read_pixels(frame, whole(columns)[:, None].repeat(rows.shape[1], 1), rows)
 
 
 def fit_surface(pixels: Pixels, sketch: Sketch, values: Array) -> Surface:
     """Fit the plane and its sag, and say how well the points know them."""
     rays = cross(pixels, Plane(sketch.plane.origin, sketch.plane.rotation))
-    across, on_blocks, on_deck = _solid(rays, values, sketch.pixel)
-    chosen = np.flatnonzero((on_blocks | on_deck) & pixels.inside)
-    if len(chosen) < 12:
+    across, on_blocks, on_deck = _solid(rays, values, sketch)
+    chosen = ((on_blocks | on_deck) & pixels.inside).ravel().nonzero()[0]
+    if len(chosen) < _LEAST_POINTS:
         raise NotAFace("too few points on the face")
     behind, across = rays.behind.take(chosen), across.take(chosen)
     terms = np.empty((4, len(chosen)))
@@ -88,14 +95,14 @@ def fit_surface(pixels: Pixels, sketch: Sketch, values: Array) -> Surface:
     prior = np.diag([1, 1 / 0.3**2, 1, 1 / (0.5 * sketch.noise + abs(sag)) ** 2])
     misses = behind - sag * (terms[3] + 0.5)
     noise = sketch.noise * 1.3 + 0.001
-    for _ in range(3):
+    for _ in range(2):
         weights = 1 / (1 + np.square(np.square(misses * (1 / (3 * noise)))))
         weighted = terms * weights
         information, pull = weighted @ terms.T, weighted @ behind
-        misses = behind - np.linalg.solve(information + prior * noise**2, pull) @ terms
+        misses = behind - solve(information + prior * noise**2, pull) @ terms
         sizes = np.abs(misses)
         near = sizes[sizes < 6 * noise]
-        if len(near) < 12:
+        if len(near) < _LEAST_POINTS:
             raise NotAFace("the face is not flat")
         noise = 1.48 * middle(near) + 0.0002
 
@@ -103,31 +110,31 @@ def fit_surface(pixels: Pixels, sketch: Sketch, values: Array) -> Surface:
     evidence = Evidence(np.zeros((UNKNOWNS, UNKNOWNS)), np.zeros(UNKNOWNS))
     evidence.information[_FITTED[:, None], _FITTED] = information / variance + prior
     evidence.pull[_FITTED] = pull / variance
-    return Surface(evidence, noise, _support(across, on_blocks.take(chosen), sizes, noise, values))
+    kept = weights * misses
+    shared = float(kept[1:] @ kept[:-1]) / (float(kept @ kept) + 1e-12)
+    distortion = noise * max(shared - 0.1 - 2 / math.sqrt(len(kept)), 0)
+    support = _support(across, on_blocks.take(chosen), sizes, noise, values)
+    return Surface(evidence, noise, distortion, *support)
 
 
-def _solid(
-    rays: Crossings, values: Array, pixel: tuple[float, float]
-) -> tuple[Array, Array, Array]:
+def _solid(rays: Crossings, values: Array, sketch: Sketch) -> tuple[Array, Array, Array]:
     """Each ray's place across the face, and whether its whole pixel lies on a block or the deck."""
+    pixel = sketch.pixel
     v = values.tolist()
     across = rays.y + (v[ROLL] * rays.z - v[Y])
     up = rays.z - (v[ROLL] * rays.y + v[Z])
     out = np.abs(across)
 
     def core(size: float, pixel_size: float) -> float:
-        # Keep off rounded corners too, where there is room to.
-        return (
-            size / 2
-            - 0.6 * pixel_size
-            - min(0.008, 0.12 * size - 0.3 * pixel_size if size > 2.5 * pixel_size else 0)
-        )
+        rounding = min(max(0.12 * size - 0.3 * pixel_size, 0), 0.008)  # where there is room
+        return size / 2 - 0.6 * pixel_size - rounding
 
     outer, deck = v[HALF_WIDTH] - v[POCKET_END], v[HEIGHT] - v[POCKET_TOP]
-    least = 0.3 * pixel[0]
+    least = 0.5 * pixel[0]  # the nearest pixel to its middle, however thin a block is
     on_blocks = out < max(core(2 * v[CENTRE_HALF], pixel[0]), least)
     on_blocks |= np.abs(out - (v[POCKET_END] + outer / 2)) < max(core(outer, pixel[0]), least)
     on_blocks &= np.abs(up - v[HEIGHT] / 2) < core(v[HEIGHT], pixel[1])
+    on_blocks &= up > min(1.5 * sketch.noise, 0.03)  # the floor smears into the foot of a block
     on_deck = np.abs(up - (v[POCKET_TOP] + deck / 2)) < core(deck, pixel[1])
     return across, on_blocks, on_deck & (out < v[POCKET_END])
 
@@ -144,10 +151,10 @@ def _patch_variance(weights: Array, misses: Array) -> float:
 
 def _support(
     across: Array, on_blocks: Array, misses: Array, noise: float, values: Array
-) -> tuple[float, float, float]:
+) -> tuple[list[float], float]:
     between = float(values[CENTRE_HALF] + values[POCKET_END]) / 2
-    block = (across < between).astype(np.intp) + (across < -between)
-    counts = np.bincount(block, on_blocks, 3).tolist()
-    near = np.bincount(block, on_blocks & (misses < 0.02 + 3 * noise), 3).tolist()
-    left, centre, right = (some / max(count, 1) for some, count in zip(near, counts))
-    return left, centre, right
+    part = np.where(on_blocks, (across < between).astype(np.intp) + (across < -between), 3)
+    counts = np.bincount(part, minlength=4).tolist()
+    near = np.bincount(part, misses < _ON_PLANE.take(part) + 3 * noise, 4).tolist()
+    *blocks, deck = (some / max(count, 1) for some, count in zip(near, counts))
+    return blocks, deck if counts[3] >= _LEAST_POINTS else 1.0
