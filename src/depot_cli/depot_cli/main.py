@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from depot_cli import demo, detect
+from depot_cli import demo, detect, evaluate, models
 from depot_cli.output import report_error
 from depot_core.errors import DepotError
 
@@ -26,6 +26,10 @@ def depot() -> None:
 
 app.command()(demo.demo)
 app.command()(detect.detect)
+app.command("eval")(evaluate.evaluate)
+app.command()(models.synth)
+app.command()(models.train)
+app.command()(models.export)
 
 
 def main() -> None:

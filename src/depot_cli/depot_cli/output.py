@@ -1,6 +1,11 @@
 """Results go to standard output, and everything else to standard error."""
 
+from contextlib import contextmanager
+from typing import Iterator
+
 import typer
+
+from depot_core.errors import DepotError
 
 
 def report_progress(message: str) -> None:
@@ -9,3 +14,13 @@ def report_progress(message: str) -> None:
 
 def report_error(error: Exception) -> None:
     typer.secho(f"error: {error}", err=True, fg="red")
+
+
+@contextmanager
+def needing_extra(extra: str) -> Iterator[None]:
+    """Turn a failed import into the name of what to install."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        advice = f"install Depot Vision with its '{extra}' extra"
+        raise DepotError(f"{error.name} is missing; {advice}") from error

@@ -7,7 +7,7 @@ import logging
 import math
 import pickle
 import time
-from collections import Counter
+from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Callable
@@ -38,7 +38,7 @@ class Schedule:
     batch: int
     steps: int
     bfloat16: bool = False
-    """Nearly twice as fast on processors that have it, and far slower on those that do not."""
+    """Use it where the processor has it, which nearly doubles the speed."""
 
     def rate_at(self, step: int) -> float:
         """The learning rate of a step."""
@@ -54,10 +54,11 @@ def train(
     checkpoint: Path,
     recipe: dict[str, Any],
 ) -> None:
-    """Train to the end of the schedule, on CUDA if there is one, keeping `recipe` with the weights."""
+    """Train to the schedule's end, on CUDA if there is one. `recipe` is kept with the weights."""
     device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
     network.to(device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
     optimiser = _optimiser(network, schedule)
+    use_bfloat16 = schedule.bfloat16 and _has_bfloat16(device)
     first = 0
     if checkpoint.exists():
         saved = load_checkpoint(checkpoint)
@@ -66,14 +67,14 @@ def train(
         first = saved["step"]
         LOG.info("resuming at step %d", first)
 
-    totals: dict[str, float] = Counter()
+    totals: dict[str, float] = defaultdict(float)
     since, since_step = time.monotonic(), first
     for step in range(first, schedule.steps):
         # Seeding by step makes a resumed run the same as an unbroken one.
         torch.manual_seed(step)
         arrays = next_batch(np.random.default_rng(step))
         batch = {name: torch.from_numpy(array).to(device) for name, array in arrays.items()}
-        with torch.autocast(device.type, torch.bfloat16, enabled=schedule.bfloat16):
+        with torch.autocast(device.type, torch.bfloat16, enabled=use_bfloat16):
             losses = losses_of(batch)
         optimiser.zero_grad()
         torch.stack(list(losses.values())).sum().backward()  # type: ignore[no-untyped-call]
@@ -93,7 +94,7 @@ def train(
                 f"{k} {total / (done - since_step):.3f}" for k, total in totals.items()
             )
             LOG.info("step %d of %d: %s", done, schedule.steps, means)
-            totals, since, since_step = Counter(), time.monotonic(), done
+            totals, since, since_step = defaultdict(float), time.monotonic(), done
     network.cpu().eval()
 
 
@@ -114,6 +115,12 @@ def load_checkpoint(path: Path) -> dict[str, Any]:
     if version > CHECKPOINT_VERSION:
         raise ModelError(f"the checkpoint {path} has format {version}; upgrade Depot Vision")
     return saved
+
+
+def _has_bfloat16(device: torch.device) -> bool:
+    if device.type == "cuda":
+        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
+    return bool(torch.cpu._is_avx512_bf16_supported())
 
 
 def _optimiser(network: nn.Module, schedule: Schedule) -> torch.optim.Optimizer:

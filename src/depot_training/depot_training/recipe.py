@@ -10,6 +10,7 @@ from depot_core.files import read_yaml
 
 Recipe = Dict[str, Any]
 SHIPPED = Path(__file__).parent / "recipes"
+KINDS = ("pallet", "pallet_edges")
 SECTIONS = ("kind", "network", "data", "training")
 
 
@@ -21,4 +22,9 @@ def load_recipe(name: str) -> Recipe:
     recipe = read_yaml(shipped.get(name, name), SettingsError)
     if not isinstance(recipe, dict) or set(recipe) != set(SECTIONS):
         raise SettingsError(f"the recipe {name} must have the sections {', '.join(SECTIONS)}")
+    if recipe["kind"] not in KINDS:
+        raise SettingsError(f"the kind in {name} must be one of {', '.join(KINDS)}")
+    data = recipe["data"]
+    if not isinstance(data, dict) or {type(data.get(key)) for key in ("examples", "seed")} != {int}:
+        raise SettingsError(f"the data in {name} needs whole numbers for examples and seed")
     return recipe

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import logging
+from collections import defaultdict
 from pathlib import Path
 from typing import Any, Callable
 
@@ -20,14 +22,17 @@ from depot_training.shards import Example, load_split
 from depot_training.simulate import make_example
 from depot_training.task import Task
 
+LOG = logging.getLogger(__name__)
 TASKS: dict[str, Callable[..., Task]] = {"pallet": DetectorTask, "pallet_edges": EdgeTask}
 
 
 def train_recipe(recipe: Recipe, data: Path, checkpoint: Path, start: Path | None = None) -> None:
     """Train on a folder's training split, from scratch or from the weights in `start`."""
     task, schedule = _understand(recipe)
-    if checkpoint.exists() and load_checkpoint(checkpoint)["recipe"] != recipe:
-        raise SettingsError(f"{checkpoint} is from another recipe; choose another checkpoint")
+    if checkpoint.exists():
+        saved = load_checkpoint(checkpoint)
+        if saved["recipe"] != recipe or "optimiser" not in saved:
+            raise SettingsError(f"{checkpoint} is no run of this recipe; choose another checkpoint")
     examples = load_split(data, "train")
     torch.manual_seed(0)
     network = task.build(examples)
@@ -40,6 +45,9 @@ def train_recipe(recipe: Recipe, data: Path, checkpoint: Path, start: Path | Non
         )
 
     train(network, next_batch, lambda b: task.losses(network, b), schedule, checkpoint, recipe)
+    del examples[:]  # the validation split needs the room
+    losses = _mean_losses(task, network, load_split(data, "validation"), schedule.batch)
+    LOG.info("validation: %s", ", ".join(f"{name} {loss:.3f}" for name, loss in losses.items()))
 
 
 def export_checkpoint(checkpoint: Path, model: Path) -> None:
@@ -58,9 +66,21 @@ def export_checkpoint(checkpoint: Path, model: Path) -> None:
     save_checkpoint(model.with_suffix(".weights.pt"), weights)
 
 
+def _mean_losses(
+    task: Task, network: nn.Module, examples: list[Example], batch_size: int
+) -> dict[str, float]:
+    rng, starts = np.random.default_rng(0), range(0, len(examples), batch_size)
+    means: dict[str, float] = defaultdict(float)
+    with torch.no_grad():
+        for start in starts:
+            batch = task.batch(rng, examples[start : start + batch_size])
+            tensors = {name: torch.from_numpy(array) for name, array in batch.items()}
+            for name, loss in task.losses(network, tensors).items():
+                means[name] += loss.item() / len(starts)
+    return means
+
+
 def _understand(recipe: Recipe) -> tuple[Task, Schedule]:
-    if recipe["kind"] not in TASKS:
-        raise SettingsError(f"the recipe's kind must be one of {', '.join(TASKS)}")
     try:
         return TASKS[recipe["kind"]](**recipe["network"]), Schedule(**recipe["training"])
     except TypeError as error:

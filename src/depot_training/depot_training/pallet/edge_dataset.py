@@ -17,7 +17,7 @@ from depot_training.pallet.dataset import random_conditions
 from depot_training.shards import Example, stack
 from pallet_perception.face.edges import IS_UPRIGHT, OUTWARD, scan_edges
 from pallet_perception.face.sampling import NotAFace, Plane
-from pallet_perception.face.sketch import sketch_face
+from pallet_perception.face.sketch import Sketch, sketch_face
 
 SCANS_PER_SCENE = 3
 _WIDEST_WINDOW = 330
@@ -67,7 +67,9 @@ def _window(world: World, camera: Pinhole, camera_pose: Array) -> Pinhole | None
     pixels, size = camera.project(points), (camera.width, camera.height)
     low, high = (pixels.min(0) - 6).clip(0, size).astype(int), (pixels.max(0) + 6).clip(0, size)
     width, height = (high - low).astype(int).tolist()
-    return camera.cropped(*low.tolist(), width, height) if min(width, height) > 8 else None
+    return (
+        camera.cropped(int(low[0]), int(low[1]), width, height) if min(width, height) > 8 else None
+    )
 
 
 def _scan(rng: Random, shot: Shot, face: Face, detector_pixel: float) -> Example:
@@ -82,9 +84,22 @@ def _scan(rng: Random, shot: Shot, face: Face, detector_pixel: float) -> Example
     frame = shot.frame(with_up=rng.random() < 0.3)
     sketch = sketch_face(frame, corners)
     scan = scan_edges(frame, sketch)
-    offsets = _true_offsets(face, sketch.plane, scan.centres).astype(np.float32)
+    offsets = [_true_offsets(face, sketch.plane, scan.centres), _true_lean(face, sketch)]
     samples = scan.samples.clip(-100, 100).astype(np.float16)
-    return {"samples": samples, "context": scan.context, "offsets": offsets}
+    return {
+        "samples": samples,
+        "context": scan.context,
+        "offsets": np.concatenate(offsets, dtype=np.float32),
+    }
+
+
+def _true_lean(face: Face, sketch: Sketch) -> Array:
+    """Where the true plane lies behind the sketched one; see `Edges.lean`."""
+    plane, normal = sketch.plane, face.rotation[:, 0]
+    places = np.array([[0, 0.5], [plane.half_width, 0.5], [0, 1]]) * (1, sketch.height)
+    middle, left, top = (face.position - plane.points(places)) @ normal
+    lean: Array = np.array([middle, left - middle, top - middle]) / (plane.rotation[:, 0] @ normal)
+    return lean.clip(-1, 1)
 
 
 def _true_offsets(face: Face, plane: Plane, centres: Array) -> Array:

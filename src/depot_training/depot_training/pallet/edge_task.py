@@ -9,7 +9,7 @@ from torch import Tensor, nn
 
 from depot_sim.world import Random
 from depot_training.shards import Example, stack
-from pallet_perception.face.edges import EDGES, LINES, SAMPLES
+from pallet_perception.face.edges import EDGES, LEANS, LINES, SAMPLES
 from pallet_perception.face.sampling import NO_RETURN
 
 # Errors follow Student's t with this many degrees of freedom: a few edges are plain wrong.
@@ -17,18 +17,14 @@ FREEDOM = 4
 
 
 class EdgeLocator(nn.Module):
-    """For each edge, its outward offset and that offset's deviation, both in metres."""
+    """Each edge's outward offset and then the plane's lean, with their deviations, in metres."""
 
     def __init__(self, line: int, edge: int, shared: int) -> None:
         super().__init__()
-        self.along_lines = nn.Sequential(
-            nn.Conv2d(7, line, (1, 4), (1, 2), (0, 1)),
-            nn.ReLU(True),
-            nn.Conv2d(line, line, (1, 3), 1, (0, 1)),
-            nn.ReLU(True),
+        self.read_line = nn.Sequential(
+            nn.Linear(7 * SAMPLES, line), nn.ReLU(True), nn.Linear(line, line), nn.ReLU(True)
         )
-        self.from_lines = nn.Linear(line * SAMPLES // 2, edge)
-        self.from_context = nn.Linear(6, edge)
+        self.read_edge = nn.Linear(line + 6, edge)
         self.identity = nn.Parameter(torch.randn(EDGES, edge) * 0.1)
         self.first, self.second = (
             nn.Sequential(nn.Linear(edge, edge), nn.ReLU(True), nn.Linear(edge, edge))
@@ -40,42 +36,47 @@ class EdgeLocator(nn.Module):
             nn.Linear(EDGES * shared, edge), nn.ReLU(True), nn.Linear(edge, EDGES * shared)
         )
         self.distribute = nn.Linear(shared, edge)
-        self.answer = nn.Linear(edge, SAMPLES + 2)
+        self.plane = nn.Sequential(
+            nn.Linear(EDGES * shared, edge), nn.ReLU(True), nn.Linear(edge, 2 * LEANS)
+        )
+        self.summarise_again = nn.Linear(edge, shared)
+        self.offset, self.deviation = nn.Linear(edge, 1), nn.Linear(edge, 1)
 
     def forward(self, samples: Tensor, context: Tensor) -> tuple[Tensor, Tensor]:
         """See `Scan` for the inputs, which here have a batch axis first."""
         batch = int(samples.shape[0])
         step = context[..., 0]
-        centred = torch.arange(SAMPLES, device=samples.device) - (SAMPLES - 1) / 2
-        lines = self.along_lines(self._channels(samples, context, centred))
-        lines = nn.functional.avg_pool2d(lines, (LINES, 1)).permute(0, 2, 3, 1)
-        # Lengths go in as logarithms near zero, and slopes as they are.
-        is_length = context.new_tensor([1, 1, 0, 0, 1, 1])
-        typical = context.new_tensor([0.012, 0.01, 1, 1, 0.006, 0.14])
-        logs = torch.log(context.abs() / typical + 1e-3) * context.new_tensor([1, 1, 0, 0, 1, 4])
-        described = self.from_context(logs + context * (2 - 2 * is_length))
-        state = torch.relu(
-            self.from_lines(lines.reshape(batch, EDGES, -1)) + described + self.identity
-        )
+        lines = self.read_line(_describe_lines(samples, context))
+        lines = lines.reshape(batch * EDGES, LINES, -1).mean(1)
+        # Each length or slope goes in as its departure from a usual one, squashed into (-1, 1).
+        usual = context.new_tensor([0.012, 0.01, 0, 0, 0.006, 0.14])
+        departure = context.flatten(0, 1) - usual
+        range_of = context.new_tensor([0.012, 0.01, 0.4, 0.4, 0.006, 0.03])
+        state = self.read_edge(torch.cat([lines, departure / (departure.abs() + range_of)], 1))
+        state = torch.relu(state + self.identity.repeat(batch, 1))
         state = state + self.first(state)
         exchanged = self.exchange(self.summarise(state).reshape(batch, -1))
-        state = state + self.distribute(exchanged.reshape(batch, EDGES, -1))
+        state = state + self.distribute(exchanged.reshape(batch * EDGES, -1))
         state = state + self.second(state)
-        answer = self.answer(state).float()
-        offsets = (answer[..., :SAMPLES].softmax(-1) * centred).sum(-1) + answer[..., SAMPLES] * 0.2
-        deviations = torch.exp(answer[..., SAMPLES + 1].clamp(-5, 4)) * 0.5
-        return offsets * step, deviations * step + 1e-4
+        lean, doubt = self.plane(self.summarise_again(state).reshape(batch, -1)).chunk(2, 1)
+        offsets = torch.cat([self.offset(state).reshape(batch, EDGES), lean], 1)
+        doubts = torch.cat([self.deviation(state).reshape(batch, EDGES), doubt], 1)
+        units = torch.cat([step, step.new_full((batch, LEANS), 0.005)], 1)
+        return offsets * units, doubts.clamp(-5, 4).exp() * units
 
-    def _channels(self, samples: Tensor, context: Tensor, centred: Tensor) -> Tensor:
-        behind, past, inside = samples.unbind(1)
-        returned = (behind < NO_RETURN / 2).float()
-        drift = (context[..., 2] / context[..., 0])[..., None, None]
-        # A point on a side wall or on the floor lies level with the edge itself.
-        level = (past + behind * drift).clamp(-6, 6) * returned * 0.3
-        size = behind.abs()
-        depths = [behind / (size + scale) * 2 for scale in (0.015, 0.1, 0.7)]
-        channels = [*depths, returned, inside, (past - centred).clamp(-2, 2) * 2, level]
-        return torch.stack(channels, 1).reshape(int(samples.shape[0]), 7, EDGES * LINES, SAMPLES)
+
+def _describe_lines(samples: Tensor, context: Tensor) -> Tensor:
+    """Seven numbers for each sample, one row for each line."""
+    behind, past, inside = (part[:, 0] for part in samples.split(1, 1))  # type: ignore[no-untyped-call]
+    returned = (behind < NO_RETURN / 2).float()
+    drift = (context[..., 2:3] / context[..., :1])[..., None]
+    # A point on a side wall or on the floor lies level with the edge itself.
+    level = (past + behind * drift).clamp(-6, 6) * returned * 0.25
+    size = behind.abs()
+    depths = [behind / (size + scale) for scale in (0.015, 0.1, 0.7)]
+    stray = past - (torch.arange(SAMPLES, device=samples.device) - (SAMPLES - 1) / 2)
+    channels = [*depths, 1 - returned, 1 - inside, stray.clamp(-2, 2), level]
+    return torch.cat(channels, -1).reshape(-1, 7 * SAMPLES)
 
 
 class EdgeTask:
@@ -104,7 +105,7 @@ class EdgeTask:
         surprise = torch.log(deviations * 1000) + (FREEDOM + 1) / 2 * torch.log1p(
             errors**2 / FREEDOM
         )
-        return {"likelihood": surprise.mean()}
+        return {"edges": surprise[:, :EDGES].mean(), "plane": 0.3 * surprise[:, EDGES:].mean()}
 
     def metadata(self, network: EdgeLocator) -> dict[str, Any]:  # noqa: ARG002
         """The shape of a scan."""

@@ -4,20 +4,43 @@ from __future__ import annotations
 
 from collections import Counter
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 import numpy as np
+from rich.console import Console
+from rich.progress import track
 
 from depot_core.arrays import Array
+from depot_core.files import write_image
 from depot_sim.scoring import REGION_95, PoseError, pose_error, squared_mahalanobis
 from depot_sim.shot import Face, Shot
 from depot_training.average_precision import AveragePrecision
 from depot_training.pallet.trials import Trial
+from pallet_perception.drawing import draw
+from pallet_perception.pipeline import PalletPipeline
 from pallet_perception.result import Pallet, PalletResult
 
 # A pose this far from every true face, in metres or degrees of yaw, is a false one.
 MATCH_DISTANCE, MATCH_YAW = 0.05, 5.0
 ERRORS = ("across", "range", "height", "yaw", "roll", "pitch")
+_COLUMNS = (
+    ("trial", "Trial        ", "13"),
+    ("faces", "Faces", "d"),
+    ("ap50", "  AP50", ".1%"),
+    ("recall", "Recall", ".1%"),
+    ("false_poses", "False", "d"),
+    ("across", "Across", ".1f"),
+    ("range", "Range", ".1f"),
+    ("height", "Height", ".1f"),
+    ("yaw", " Yaw", ".2f"),
+    ("roll", "Roll", ".2f"),
+    ("pitch", "Pitch", ".2f"),
+    ("inside_95", "In 95%", ".1%"),
+)
+TABLE_HEAD = f"| {' | '.join(title for _, title, _ in _COLUMNS)} |\n|" + "".join(
+    "-" * (len(title) + 2) + "|" for _, title, _ in _COLUMNS
+)
 
 
 @dataclass
@@ -82,6 +105,29 @@ class Tally:
                 for truth, blocked in (("open", False), ("obstructed", True))
             },
         }
+
+
+def run_trial(
+    pipeline: PalletPipeline, trial: Trial, scenes: int, seed: int = 0, failures: Path | None = None
+) -> dict[str, Any]:
+    """The trial's summary. Scenes with a miss or a false pose are drawn into `failures`."""
+    tally = Tally(trial)
+    for index in track(range(scenes), trial.name, console=Console(stderr=True), transient=True):
+        shot = trial.shot(index, seed)
+        frame = shot.frame(trial.with_up)
+        result = pipeline.process(frame)
+        if not tally.add(shot, result) and failures:
+            write_image(failures / f"{trial.name}-{index}.png", draw(frame, result))
+    return tally.summary()
+
+
+def table_row(summary: dict[str, Any]) -> str:
+    """A summary as a line under `TABLE_HEAD`."""
+    cells = (
+        ("-" if summary[key] is None else format(summary[key], style)).rjust(len(title))
+        for key, title, style in _COLUMNS
+    )
+    return f"| {' | '.join(cells)} |"
 
 
 def match(faces: tuple[Face, ...], pallet: Pallet) -> int | None:

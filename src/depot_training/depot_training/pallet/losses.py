@@ -81,7 +81,7 @@ def _head_losses(
     quality = box_iou(refined.detach(), truth)
     hit = near & (quality > 0.6)
     miss = (to_any < 0.4) | (near & (quality < 0.45))
-    true_corners = take(corners.flatten(2), owner).unflatten(2, (4, 2))[near]
+    true_corners = take(corners.flatten(2), owner)[near].reshape(-1, 4, 2)
     face_height = (true_corners[:, 2:, 1] - true_corners[:, :2, 1]).mean(-1)
     scale = torch.stack([centre_and_size(truth[near])[1][:, 0] * 0.3, face_height], -1) + 2
     corner_error = ((found_corners[near] - true_corners) / scale[:, None]).abs()

@@ -31,6 +31,8 @@ class DetectorSize:
     depths: Sequence[int]
     bottleneck: bool
     pyramid: int
+    pooled: int
+    """Channels that the RoI head pools."""
     head: int
     anchors: int
     proposals: int
@@ -57,13 +59,15 @@ class Proposals:
 def describe_depth(depth: Tensor, pixel_angles: Tensor) -> Tensor:
     """Four channels that mean the same for any camera: validity, pixel size and two slopes."""
     valid = (depth > 0).float()
-    z = (depth + (1 - valid) * FAR).clamp(max=FAR)
-    footprint = torch.log(z * (pixel_angles.prod(1).sqrt() / 0.015).reshape(-1, 1, 1, 1))
+    z = torch.maximum(depth, FAR - valid * FAR)
+    # Zero where a pixel spans 15 mm. This has the shape of a logarithm at a tenth of the cost.
+    typical = (0.015 / (pixel_angles[:, :1] * pixel_angles[:, 1:]).sqrt()).reshape(-1, 1, 1, 1)
+    footprint = 2 - 4 * typical / (z + typical)
     steps = (
         functional.pad(z[..., 1:] - z[..., :-1], (1, 0)),
         functional.pad(z[..., 1:, :] - z[..., :-1, :], (0, 0, 1, 0)),
     )
-    slopes = [step / (step.abs() + 0.06) * 2 for step in steps]
+    slopes = [step / (step.abs() + 0.06) for step in steps]
     return torch.cat([valid, footprint, *slopes], 1)
 
 
@@ -85,9 +89,10 @@ class PalletDetector(nn.Module):
             nn.ReLU(True),
             nn.Linear(2 * size.pyramid, size.anchors * 5),
         )
+        self.narrow = nn.Conv2d(size.pyramid, size.pooled, 1)
         self.head = nn.Sequential(
-            nn.Linear(size.pyramid * POOLED_COLUMNS * POOLED_ROWS, size.head),
-            nn.LayerNorm(size.head),
+            nn.Linear(size.pooled * POOLED_COLUMNS * POOLED_ROWS, size.head),
+            nn.BatchNorm1d(size.head),
             nn.ReLU(True),
             nn.Linear(size.head, size.head),
             nn.ReLU(True),
@@ -114,6 +119,7 @@ class PalletDetector(nn.Module):
             channels = channels.contiguous(memory_format=torch.channels_last)
         features = self.backbone(channels)
         location_logits = self.location(features).flatten(1).float()
+        shared = self.narrow(features).permute(0, 2, 3, 1)
         features = features.permute(0, 2, 3, 1)
         count = len(self.centres)
         if self.size.guided:
@@ -121,10 +127,10 @@ class PalletDetector(nn.Module):
             positions = priority.topk(count // 10).indices
         else:
             positions = torch.arange(count, device=depth.device).expand(len(depth), -1)
-        raw = self.proposer(take(features.flatten(1, 2), positions)).float()
+        raw = self.proposer(take(features.flatten(1, 2), positions).flatten(0, 1)).float()
         raw = raw.reshape(int(depth.shape[0]), -1, self.size.anchors, 5)
         boxes = apply_offsets(self.centres[positions][:, :, None], self.shapes, raw[..., 1:])
-        return Proposals(features, location_logits, positions, raw[..., 0], boxes)
+        return Proposals(shared, location_logits, positions, raw[..., 0], boxes)
 
     def select(self, proposals: Proposals) -> Tensor:
         """The best boxes that no better one overlaps, found with no loop so that it exports."""
@@ -146,7 +152,8 @@ class PalletDetector(nn.Module):
     def refine(self, features: Tensor, regions: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """The RoI head: a logit, a better box and the corners for each region (batch, n, 4)."""
         centres, sizes = centre_and_size(regions)
-        raw = self.head(self._pool(features, centres, sizes)).float()
+        raw = self.head(self._pool(features, centres, sizes).flatten(0, 1)).float()
+        raw = raw.reshape(int(regions.shape[0]), -1, 1 + 4 + 8)
         boxes = apply_offsets(centres, sizes, raw[..., 1:5])
         unit = raw.new_tensor([[-0.5, -0.5], [0.5, -0.5], [0.5, 0.5], [-0.5, 0.5]])
         offsets = raw[..., 5:].reshape(int(raw.shape[0]), -1, 4, 2) * 0.25 + unit

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import fnmatch
 import math
 import zlib
 from dataclasses import dataclass, replace
+from typing import Iterable
 
 import numpy as np
 
+from depot_core.errors import SettingsError
 from depot_core.pinhole import Pinhole
 from depot_sim.cameras import camera_with_view
 from depot_sim.scenes import Conditions, random_scene
@@ -83,3 +86,14 @@ TRIALS = {
     for trial in _for_both_cameras(kind)
 }
 TRIALS["wide-176"] = Trial("wide-176", camera_with_view(176, 144, 69))
+
+
+def select_trials(patterns: Iterable[str]) -> list[Trial]:
+    """The trials whose names match these shell patterns, each once."""
+    names: list[str] = []
+    for pattern in patterns:
+        matching = fnmatch.filter(TRIALS, pattern)
+        if not matching:
+            raise SettingsError(f"no trial matches '{pattern}'; there are {', '.join(TRIALS)}")
+        names += matching
+    return [TRIALS[name] for name in dict.fromkeys(names)]

@@ -4,13 +4,14 @@ network:
   width: 192
   height: 160
   stem: 16
-  widths: [32, 48, 64, 96]
-  depths: [1, 1, 2, 1]
+  widths: [16, 48, 64, 64]
+  depths: [1, 1, 1, 1]
   bottleneck: false
   pyramid: 32
-  head: 128
+  pooled: 16
+  head: 96
   anchors: 6
   proposals: 16
 data: {examples: 120000, seed: 0}
 training:
-  {optimiser: adamw, rate: 0.003, momentum: 0.9, decay: 0.05, batch: 32, steps: 26000, bfloat16: true}
+  {optimiser: adamw, rate: 0.003, momentum: 0.9, decay: 0.05, batch: 32, steps: 36000, bfloat16: true}

@@ -8,6 +8,7 @@ network:
   depths: [3, 4, 6, 3]
   bottleneck: true
   pyramid: 256
+  pooled: 256
   head: 1024
   anchors: 9
   proposals: 32
