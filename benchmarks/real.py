@@ -32,12 +32,14 @@ def report(folder: Path) -> None:
     if len(pallets) < 2:
         return
     positions = 1000 * np.array([pallet["position"] for pallet in pallets])
+    changes = np.linalg.norm(np.diff(positions, axis=0), axis=1)
     headings = [matrix_from_quaternion(pallet["orientation"])[0, 0] for pallet in pallets]
     widths = [1000 * pallet["face_width"] for pallet in pallets if pallet["face_width"]]
     states = Counter(POCKET_STATES[p["clear"]] for pallet in pallets for p in pallet["pockets"])
     print(
         f"  spread x, y, z {positions.std(0, ddof=1).round(1).tolist()} mm, "
         f"yaw {np.degrees(np.arcsin(headings)).std(ddof=1):.2f} deg; "
+        f"median change between frames {np.median(changes):.1f} mm; "
         f"width {np.mean(widths):.0f} mm in {len(widths)}; pockets {dict(states)}"
     )
 

@@ -28,6 +28,8 @@ IS_UPRIGHT = np.arange(EDGES) < 6
 # The sign of y or z that leads from solid to open across each edge.
 OUTWARD = np.array([1, -1, 1, -1, 1, -1] + [-1] * 3 + [1] * 3 + [1] * 2 + [-1] * 4, np.float32)
 _FINEST_STEP = 0.007
+# Metres that a mixed pixel may read behind a deck, for each metre of pixel size past the finest.
+_MIXING = 20
 
 
 def _line_places() -> Array:
@@ -133,9 +135,12 @@ def _evident(scan: Scan, offsets: Array, jitter: float) -> Array:
     past = past - offsets.astype(np.float32)[:, None, None]
     depth = np.abs(behind)
     # Samples go first: NumPy reduces a short last axis slowly.
-    solid = np.where(np.abs(past + 1.1) < 1.5, depth, NO_RETURN).T.copy().min(0)
+    solid = np.where(np.abs(past + 2.3) < 2.7, depth, NO_RETURN).T.copy().min(0)
     # The floor or a load may meet a face in front of it. An opening lies behind.
     beyond = np.where(_OPENS_BEHIND, behind, depth) * inside * (np.abs(past - 2.4) < 2.6)
     steps = beyond.T.copy().max(0) - 1.5 * solid > 0.006 + 2 * jitter
+    # A thin deck's pixels are all mixed with what lies behind it, but a thick one must be there.
+    mixing = _MIXING * max(float(scan.context[-1, 1]) - _FINEST_STEP, 0)
+    steps[:, POCKET_TOPS] &= solid[:, POCKET_TOPS] < 0.04 + 3 * jitter + mixing
     evident: Array = steps.sum(0) >= LINES // 2
     return evident

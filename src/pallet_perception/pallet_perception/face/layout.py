@@ -13,7 +13,7 @@ import numpy as np
 
 from depot_core.arrays import Array
 from pallet_perception.face.algebra import solve
-from pallet_perception.face.edges import EDGES, IS_UPRIGHT, LEANS, Edges
+from pallet_perception.face.edges import EDGES, IS_UPRIGHT, Edges
 from pallet_perception.face.sketch import Sketch
 
 # A correction to the sketch's frame, along and about its own axes; then the face's sizes.
@@ -85,15 +85,6 @@ def fit_layout(sketch: Sketch, edges: Edges) -> Layout:
     limit = 0.01 + 0.5 * max(sketch.pixel) + 0.3 * sketch.noise + 0.2 * abs(sketch.plane.sag)
     seen, agrees = edges.evident & (edges.deviations < limit), np.abs(misses) < limit
     return Layout(values, evidence, (seen & agrees).tolist(), (seen & ~agrees).tolist())
-
-
-def lean_evidence(sketch: Sketch, edges: Edges) -> Evidence:
-    """What the edge locator says of the plane itself."""
-    terms = np.zeros((LEANS, UNKNOWNS))
-    terms[0, X], terms[1, YAW] = 1, -sketch.plane.half_width
-    terms[0, PITCH] = terms[2, PITCH] = sketch.height / 2
-    weighted = terms.T / edges.lean_deviations**2
-    return Evidence(weighted @ terms, weighted @ edges.lean)
 
 
 def redrawn(sketch: Sketch, layout: Layout) -> Sketch | None:

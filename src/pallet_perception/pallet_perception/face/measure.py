@@ -12,7 +12,7 @@ from depot_core.frame import DepthFrame
 from depot_core.inference import Model
 from pallet_perception.catalogue import Catalogue
 from pallet_perception.detector import Detection
-from pallet_perception.face.confirm import confirm_heading, confirm_layout, confirm_pose
+from pallet_perception.face.confirm import confirm_layout, confirm_pose, confirm_sketch
 from pallet_perception.face.edges import DECK_TOPS, locate_edges, scan_edges
 from pallet_perception.face.floor import floor_up
 from pallet_perception.face.layout import (
@@ -45,7 +45,7 @@ def measure_face(
 ) -> Pallet:
     """Fit the face in the frame's original points, or raise `NotAFace` with the reason."""
     sketch = sketch_face(frame, detection.corners)
-    confirm_heading(sketch.plane, settings.max_yaw + 3)  # spares the fit of most side faces
+    confirm_sketch(sketch, settings.max_yaw)
     for is_last_try in (False, True):
         scan = scan_edges(frame, sketch)
         edges = locate_edges(edge_model, sketch, scan)
@@ -60,7 +60,7 @@ def measure_face(
     up_deviation = math.radians(settings.up_deviation)
     up = floor_up(frame, sketch.plane, layout.values) if frame.up is None else frame.up
     pose = solve_pose(sketch, edges, layout, surface, up, up_deviation)
-    confirm_pose(pose, surface, settings)
+    confirm_pose(pose, edges, surface, settings)
 
     v, found = pose.values.tolist(), layout.found
     half, outer, centre = v[HALF_WIDTH], v[HALF_WIDTH] - v[POCKET_END], 2 * v[CENTRE_HALF]

@@ -41,6 +41,7 @@ from pallet_perception.face.sketch import Sketch
 _POINTS_AT_5_MM, _FEWEST_POINTS, _MOST_POINTS = 2500, 2000, 20000
 # Three blocks, then the deck, which on plastic pallets stands proud of tapered legs.
 _ON_PLANE = np.array([0.02, 0.02, 0.02, 0.035])
+_DECK_MARGIN = 0.6
 _FITTED = np.array([X, PITCH, YAW, SAG])
 _PATCHES = _LEAST_POINTS = 9
 
@@ -135,7 +136,10 @@ def _solid(rays: Crossings, values: Array, sketch: Sketch) -> tuple[Array, Array
     on_blocks |= np.abs(out - (v[POCKET_END] + outer / 2)) < max(core(outer, pixel[0]), least)
     on_blocks &= np.abs(up - v[HEIGHT] / 2) < core(v[HEIGHT], pixel[1])
     on_blocks &= up > min(1.5 * sketch.noise, 0.03)  # the floor smears into the foot of a block
-    on_deck = np.abs(up - (v[POCKET_TOP] + deck / 2)) < core(deck, pixel[1])
+    # A deck has the whole room behind both of its edges, so any blur spoils its outer pixels.
+    on_deck = (
+        np.abs(up - (v[POCKET_TOP] + deck / 2)) < core(deck, pixel[1]) - _DECK_MARGIN * pixel[1]
+    )
     return across, on_blocks, on_deck & (out < v[POCKET_END])
 
 
