@@ -64,7 +64,8 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("runs", type=Path)
     arguments = parser.parse_args()
-    logging.basicConfig(level=logging.INFO, format="%(message)s")
+    logging.basicConfig(format="%(message)s")
+    logging.getLogger("depot_training").setLevel(logging.INFO)
     models = {}
     for name, guided in (("guided", True), ("plain", False)):
         recipe = load_recipe("pallet")

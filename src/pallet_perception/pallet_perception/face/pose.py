@@ -28,8 +28,8 @@ from pallet_perception.face.surface import Surface
 
 # The edges' errors have heavy tails and partly move together, which least squares does not know.
 # These widen x, y, z, roll, pitch and yaw to match the errors in simulated scenes.
-_WIDENING = np.array([1.0, 1.25, 2.1, 1.5, 1.0, 1.0])
-_LEAST_COVARIANCE = np.diag([0.0002, 0.0002, 0.0004, 0.0002, 0.0005, 0.0001]) ** 2
+_WIDENING = np.array([1.0, 1.15, 1.8, 1.35, 1.0, 1.0])
+_LEAST_COVARIANCE = np.diag([0.0001, 0.0001, 0.0003, 0.0001, 0.0003, 0.00005]) ** 2
 # Outer blocks of these widths in pixels have only mixed points, and hardly any.
 _THIN_BLOCK, _WIDE_BLOCK = 1.5, 14.0
 _LEAST_SHARE = 0.1
