@@ -135,9 +135,9 @@ def _evident(scan: Scan, offsets: Array, jitter: float) -> Array:
     past = past - offsets.astype(np.float32)[:, None, None]
     depth = np.abs(behind)
     # Samples go first: NumPy reduces a short last axis slowly.
-    solid = np.where(np.abs(past + 2.3) < 2.7, depth, NO_RETURN).T.copy().min(0)
+    solid = np.where((past > -5) & (past < 0.4), depth, NO_RETURN).T.copy().min(0)
     # The floor or a load may meet a face in front of it. An opening lies behind.
-    beyond = np.where(_OPENS_BEHIND, behind, depth) * inside * (np.abs(past - 2.4) < 2.6)
+    beyond = np.where(_OPENS_BEHIND, behind, depth) * inside * ((past > -0.2) & (past < 5))
     steps = beyond.T.copy().max(0) - 1.5 * solid > 0.006 + 2 * jitter
     # A thin deck's pixels are all mixed with what lies behind it, but a thick one must be there.
     mixing = _MIXING * max(float(scan.context[-1, 1]) - _FINEST_STEP, 0)

@@ -32,7 +32,7 @@ def floor_up(frame: DepthFrame, plane: Plane, values: Array) -> Array | None:
     columns, rows = frame.camera.project(base + _ACROSS[:, None] * left).T
     rows += _DOWN * (frame.camera.height - 1 - rows)
     pixels = read_pixels(frame, whole(columns), whole(rows))
-    points = np.array([pixels.ray_x, pixels.ray_y, pixels.inside]) * pixels.depth
+    points = pixels.rays * pixels.depth
     terms = plane.rotation.T @ (points - base[:, None])
     terms = terms[:, (pixels.depth > 0) & (terms[0] < -0.05)]
     if terms.shape[1] < _LEAST_POINTS:

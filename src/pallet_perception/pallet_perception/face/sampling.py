@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import functools
 from typing import NamedTuple
 
 import numpy as np
 
 from depot_core.arrays import Array
 from depot_core.frame import DepthFrame
+from depot_core.pinhole import Pinhole
 
 
 class NotAFace(Exception):  # noqa: N818 - an outcome rather than a fault
@@ -32,8 +34,8 @@ class Plane(NamedTuple):
 class Pixels(NamedTuple):
     """Some pixels of a frame."""
 
-    ray_x: Array
-    ray_y: Array
+    rays: Array
+    """(3, ...): x/z, y/z and 1."""
     depth: Array
     """0 for no return, and outside the image."""
     inside: Array
@@ -62,22 +64,28 @@ def read_pixels(frame: DepthFrame, columns: Array, rows: Array) -> Pixels:
     inside = (columns.view(np.uintp) < camera.width) & (rows.view(np.uintp) < camera.height)
     index = rows * camera.width + columns
     depth = frame.depth.take(index, mode="clip") * inside
-    ray_x = (columns.astype(np.float32) - float(camera.cx)) * float(1 / camera.fx)
-    ray_y = (rows.astype(np.float32) - float(camera.cy)) * float(1 / camera.fy)
+    rays = np.empty((3, *columns.shape), np.float32)
+    rays[0], rays[1], rays[2] = columns, rows, 1
+    rays = (_to_rays(camera) @ rays.reshape(3, -1)).reshape(rays.shape)
     if frame.rays is not None:
-        np.copyto(ray_x, frame.rays.take(2 * index, mode="clip"), where=inside)
-        np.copyto(ray_y, frame.rays.take(2 * index + 1, mode="clip"), where=inside)
-    return Pixels(ray_x, ray_y, depth, inside)
+        np.copyto(rays[0], frame.rays.take(2 * index, mode="clip"), where=inside)
+        np.copyto(rays[1], frame.rays.take(2 * index + 1, mode="clip"), where=inside)
+    return Pixels(rays, depth, inside)
+
+
+@functools.lru_cache(maxsize=8)
+def _to_rays(camera: Pinhole) -> Array:
+    intrinsics = [[camera.fx, 0, camera.cx], [0, camera.fy, camera.cy], [0, 0, 1]]
+    return np.linalg.inv(intrinsics).astype(np.float32)
 
 
 def cross(pixels: Pixels, plane: Plane) -> Crossings:
     """Where the pixels' rays cross the plane."""
-    axes = plane.rotation.astype(np.float32)
-    rays = np.array((pixels.ray_x, pixels.ray_y)).reshape(2, -1)
-    inward, across, up = (axes.T[:, :2] @ rays + axes[2, :, None]).reshape(3, *pixels.depth.shape)
+    rays = plane.rotation.T.astype(np.float32) @ pixels.rays.reshape(3, -1)
+    rays = rays.reshape(pixels.rays.shape)
     distance, shift_y, shift_z = (plane.origin @ plane.rotation).tolist()
-    inward = np.maximum(inward, 0.05)  # rays that run along the face never meet it
-    slope_y, slope_z = across / inward, up / inward
+    inward = np.maximum(rays[0], 0.05)  # rays that run along the face never meet it
+    slope_y, slope_z = rays[1] / inward, rays[2] / inward
     y, z = slope_y * distance - shift_y, slope_z * distance - shift_z
     behind = pixels.depth * inward - distance
     if plane.sag:

@@ -149,14 +149,8 @@ def _block_plane(
     if len(rows) < 12:
         raise NotAFace("too few points on the blocks")
     scale = metres[columns]
-    terms = np.array(
-        [
-            pixels.ray_x[rows, columns],
-            pixels.ray_y[rows, columns],
-            np.ones(len(rows)),
-            _ARCH[columns],
-        ]
-    )
+    terms = np.empty((4, len(rows)))
+    terms[:3], terms[3] = pixels.rays[:, rows, columns], _ARCH[columns]
     terms *= scale
     target = nearness[rows, columns] * scale
     # Weak leanings to an upright, flat face hold the fit where the rows fall on few pixels.
