@@ -108,6 +108,14 @@ def test_a_cut_face_gives_its_true_centre_or_nothing(pipeline, design):
     assert cut_yet_found
 
 
+@pytest.mark.parametrize("design", [EPAL, GMA, ODD])
+def test_the_inner_halves_of_two_neighbours_are_no_pallet(pipeline, design):
+    width = design.front.width
+    pair = room((design, pose(0, width / 2 + 0.004)), (design, pose(0, -width / 2 - 0.004)))
+    for distance in np.linspace(0.85, 1.5, 12) * width:
+        assert not pipeline.process(view(pair, distance).frame()).pallets
+
+
 def test_a_post_before_one_end_does_not_shift_the_centre(pipeline):
     shot = view(add_box(room(), (-0.4, -0.3), (0.29, 0.4), (0, 1)))
     (pallet,) = pipeline.process(shot.frame()).pallets

@@ -42,7 +42,7 @@ class Pallet:
     covariance: Array
     """6x6 of position, then of small rotations about the optical frame's x, y and z, as in ROS."""
     face_width: float | None
-    """None when neither end of the face can be seen, or the two ends disagree."""
+    """None when the two ends of the face disagree."""
     face_height: float | None
     """None when the top of the deck cannot be told from the load."""
     blocks: tuple[float | None, float, float | None]

@@ -61,7 +61,9 @@ def confirm_layout(layout: Layout, scan: Scan) -> None:
         raise NotAFace("its base is not seen")
 
 
-def confirm_pose(pose: Pose, edges: Edges, surface: Surface, settings: PalletSettings) -> None:
+def confirm_pose(
+    pose: Pose, sketch: Sketch, edges: Edges, surface: Surface, settings: PalletSettings
+) -> None:
     """All three blocks must stand in one plane, facing the camera, and be placed well enough."""
     # Only a camera that distorts the face within each block bends it as a whole.
     is_bent = abs(pose.values[SAG]) > 0.015 + 1.5 * surface.noise + 6 * surface.distortion
@@ -74,6 +76,8 @@ def confirm_pose(pose: Pose, edges: Edges, surface: Surface, settings: PalletSet
         or sum(surface.block_support) < 1.8
     ):
         raise NotAFace("the blocks are not in one plane")
+    if surface.noise > 0.008 + 1.7 * sketch.jitter:
+        raise NotAFace("the face is not flat")
     if surface.deck_support < 0.4:
         raise NotAFace("the deck is not in the blocks' plane")
     _confirm_heading(pose.plane, settings.max_yaw)

@@ -14,6 +14,7 @@ from pallet_perception.catalogue import Catalogue
 from pallet_perception.detector import Detection
 from pallet_perception.face.confirm import confirm_layout, confirm_pose, confirm_sketch
 from pallet_perception.face.edges import DECK_TOPS, locate_edges, scan_edges
+from pallet_perception.face.ends import confirm_ends
 from pallet_perception.face.floor import floor_up
 from pallet_perception.face.layout import (
     CENTRE_HALF,
@@ -60,12 +61,13 @@ def measure_face(
     up_deviation = math.radians(settings.up_deviation)
     up = floor_up(frame, sketch.plane, layout.values) if frame.up is None else frame.up
     pose = solve_pose(sketch, edges, layout, surface, up, up_deviation)
-    confirm_pose(pose, edges, surface, settings)
+    confirm_pose(pose, sketch, edges, surface, settings)
+    confirm_ends(frame, sketch, layout, pose)
 
     v, found = pose.values.tolist(), layout.found
     half, outer, centre = v[HALF_WIDTH], v[HALF_WIDTH] - v[POCKET_END], 2 * v[CENTRE_HALF]
     # Of two ends that disagree, either may be the one that is hidden, broken or a neighbour's.
-    has_end = (found[0] or found[5]) and not (layout.astray[0] or layout.astray[5])
+    has_end = not (layout.astray[0] or layout.astray[5])
     left, right = (outer if has_end and found[end] else None for end in (0, 5))
     height = v[HEIGHT] if any(found[DECK_TOPS]) else None
     # A name needs both blocks measured: many pallets share a pocket's size.
