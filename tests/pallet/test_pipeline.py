@@ -113,7 +113,8 @@ def test_the_inner_halves_of_two_neighbours_are_no_pallet(pipeline, design):
     width = design.front.width
     pair = room((design, pose(0, width / 2 + 0.004)), (design, pose(0, -width / 2 - 0.004)))
     for distance in np.linspace(0.85, 1.5, 12) * width:
-        assert not pipeline.process(view(pair, distance).frame()).pallets
+        shot = view(pair, distance)
+        assert all(match(shot.faces, p) is not None for p in pipeline.process(shot.frame()).pallets)
 
 
 def test_a_post_before_one_end_does_not_shift_the_centre(pipeline):

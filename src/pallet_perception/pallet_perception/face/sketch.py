@@ -68,6 +68,7 @@ _VOTES = np.array(
     np.float32,
 )
 _END_CANDIDATES = np.array([0, 3, 5, 6, 7, 9, 12, END_SAMPLES - 1])
+_NEAR_AN_END = 7
 _GREATEST_SAG = 0.14
 
 
@@ -105,7 +106,8 @@ def _block_line(nearness: Array, inside: Array) -> tuple[Array, float]:
     on it, pockets behind it, and nothing in front.
     """
     seen = inside.nonzero()[0]
-    if len(seen) < 0.6 * len(inside):
+    both_ends_cut = not (inside[_NEAR_AN_END] or inside[-1 - _NEAR_AN_END])
+    if both_ends_cut or len(seen) < 0.7 * len(inside):
         raise NotAFace("cut by the image edge")
     left, right = seen[_END_CANDIDATES], seen[-1 - _END_CANDIDATES]
     left, right = left[nearness[left] > 0, None], right[nearness[right] > 0]

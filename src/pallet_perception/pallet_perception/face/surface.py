@@ -38,7 +38,7 @@ from pallet_perception.face.sampling import (
 from pallet_perception.face.sketch import Sketch
 
 # A quiet camera needs few points, and more only cost time. The need grows with noise squared.
-_POINTS_AT_5_MM, _FEWEST_POINTS, _MOST_POINTS = 2500, 2000, 20000
+_POINTS_AT_5_MM, _FEWEST_POINTS, _MOST_POINTS = 1500, 1200, 20000
 # Three blocks, then the deck, which on plastic pallets stands proud of tapered legs.
 _ON_PLANE = np.array([0.02, 0.02, 0.02, 0.035])
 _DECK_MARGIN = 0.6
