@@ -14,7 +14,7 @@ def cluster_shapes(sizes: Array, count: int) -> Array:
     """`count` widths and heights by k-means with distance 1 - IoU, smallest first."""
     by_area = sizes[np.argsort(sizes.prod(1))]
     # Equal shares by area. Repeating leaves no share empty when there are very few boxes.
-    shapes = by_area.repeat(count, 0).reshape(count, -1, 2).mean(1)
+    shapes: Array = by_area.repeat(count, 0).reshape(count, -1, 2).mean(1)
     boxes = np.hstack([np.zeros_like(sizes), sizes])
     for _ in range(100):
         nearest = iou(boxes, np.hstack([np.zeros_like(shapes), shapes])).argmax(1)

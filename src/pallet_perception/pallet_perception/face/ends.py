@@ -47,10 +47,8 @@ def confirm_ends(frame: DepthFrame, sketch: Sketch, layout: Layout, pose: Pose) 
     deck, pocket = (v[POCKET_TOP] + v[HEIGHT]) / 2, (v[POCKET_TOP] + v[POCKET_BOTTOM]) / 2
     # (side, place across, three rows about the deck and one through the pockets, y and z)
     places = np.empty((2, len(own) + len(_PAST_THE_END), 4, 2))
-    places[0, :, :, 0] = np.concatenate([own, v[HALF_WIDTH] + sketch.pixel[0] + _PAST_THE_END])[
-        :, None
-    ]
-    places[1, :, :, 0] = -places[0, :, :, 0]
+    across = np.concatenate([own, v[HALF_WIDTH] + sketch.pixel[0] + _PAST_THE_END])[:, None]
+    places[0, :, :, 0], places[1, :, :, 0] = across, -across
     places[..., 1] = deck - 0.6 * sketch.pixel[1], deck, deck + 0.6 * sketch.pixel[1], pocket
     spots = whole(frame.camera.project(pose.plane.points(places)))
     pixels = read_pixels(frame, spots[..., 0], spots[..., 1])
@@ -58,15 +56,13 @@ def confirm_ends(frame: DepthFrame, sketch: Sketch, layout: Layout, pose: Pose) 
     # A thin deck's pixels are mixed, so the face's own deck says how near a deck reads.
     decks = np.abs(behind[..., :3]).min(-1)
     near = 0.02 + 2 * sketch.jitter + 2 * middle(decks[:, : len(own)].ravel())
-    past = np.s_[:, len(own) :]
-    spans_a_pocket = (decks[past] < near) & (behind[..., 3][past] > decks[past] + 0.02)
-    is_block = np.abs(behind[..., 3][past]) < 0.01 + 2 * sketch.jitter
-    seen = pixels.inside.all(-1)[past] & (behind[..., 3][past] > -0.1)
+    decks, pockets = decks[:, len(own) :], behind[:, len(own) :, 3]
+    seen = pixels.inside[:, len(own) :].all(-1) & (pockets > -0.1)
+    spans_a_pocket = (decks < near) & (pockets > decks + 0.02)
+    is_block = np.abs(pockets) < 0.01 + 2 * sketch.jitter
     # Past a true end come a gap or a neighbour's block first, and only then that one's pocket.
-    spanning = (
-        (spans_a_pocket & seen).sum(1) * spans_a_pocket[:, :2].any(1) * ~is_block[:, :4].any(1)
-    )
-    counts = seen.sum(1).tolist()
+    starts_at_once = spans_a_pocket[:, :2].any(1) & ~is_block[:, :4].any(1)
+    spanning, counts = (spans_a_pocket & seen).sum(1) * starts_at_once, seen.sum(1).tolist()
     if any(some > 0.7 * count for some, count in zip(spanning.tolist(), counts)):
         raise NotAFace("the deck runs on past its end")
     if not any(found and count for found, count in zip(ends_found, counts)):

@@ -67,11 +67,11 @@ def measure_face(
     v, found = pose.values.tolist(), layout.found
     half, outer, centre = v[HALF_WIDTH], v[HALF_WIDTH] - v[POCKET_END], 2 * v[CENTRE_HALF]
     # Of two ends that disagree, either may be the one that is hidden, broken or a neighbour's.
-    has_end = not (layout.astray[0] or layout.astray[5])
-    left, right = (outer if has_end and found[end] else None for end in (0, 5))
+    has_width = not (layout.astray[0] or layout.astray[5])
+    left, right = (outer if has_width and found[end] else None for end in (0, 5))
     height = v[HEIGHT] if any(found[DECK_TOPS]) else None
     # A name needs both blocks measured: many pallets share a pocket's size.
-    entry = has_end and catalogue.match(
+    entry = has_width and catalogue.match(
         (outer, centre),
         v[POCKET_END] - v[CENTRE_HALF],
         v[POCKET_TOP] - v[POCKET_BOTTOM],
@@ -88,7 +88,7 @@ def measure_face(
         position=pose.plane.origin,
         rotation=pose.plane.rotation,
         covariance=rotated_covariance(pose.covariance, pose.plane.rotation),
-        face_width=2 * half if has_end else None,
+        face_width=2 * half if has_width else None,
         face_height=height,
         blocks=(left, centre, right),
         pockets=inspect_pockets(pixels, pose, sketch.pixel, surface, length, settings.clear_depth),
