@@ -115,7 +115,7 @@ def add_pallet(
         turn = pose(length / 2, side * front.width / 2, yaw=-side * math.pi / 2)
         faces.append((where @ turn, design.side, (False, False)))
     number = len(world.faces)
-    world.faces += [PlacedFace(at, size, number, design.style, state) for at, size, state in faces]
+    world.faces += [PlacedFace(at, size, number, state) for at, size, state in faces]
 
 
 def _rows(design: PalletDesign) -> list[Span]:

@@ -84,7 +84,6 @@ class PlacedFace:
     layout: FaceLayout
     pallet: int
     """Faces of the same pallet share this number."""
-    style: str
     blocked: tuple[bool, bool]
     """Whether something was put in the left and the right pocket."""
 
