@@ -82,7 +82,7 @@ class _Lens:
         make_maps = (cv2.fisheye if self._is_fisheye else cv2).initUndistortRectifyMap
         size = (grid.width, grid.height)
         maps = make_maps(
-            _matrix(self.camera), self._coefficients, np.eye(3), _matrix(grid), size, cv2.CV_32FC1
+            self.camera.matrix, self._coefficients, np.eye(3), grid.matrix, size, cv2.CV_32FC1
         )
         # The poles of a rational model must not overflow later arithmetic.
         positions: Array = np.nan_to_num(np.dstack(maps), nan=-1e6).clip(-1e6, 1e6)
@@ -113,10 +113,6 @@ class _Lens:
         end = np.ceil((np.array([left + columns, top + rows]) + 0.5) * scale).astype(int)
         size = np.minimum(end, (widest.width, widest.height)) - first
         return widest.cropped(*first.tolist(), *size.tolist())
-
-
-def _matrix(camera: Pinhole) -> Array:
-    return np.array([[camera.fx, 0, camera.cx], [0, camera.fy, camera.cy], [0, 0, 1]], float)
 
 
 def _jacobian(positions: Array) -> tuple[Array, Array, Array, Array]:

@@ -20,6 +20,11 @@ class Pinhole:
     cx: float
     cy: float
 
+    @property
+    def matrix(self) -> Array:
+        """The 3x3 intrinsic matrix, which ROS calls K."""
+        return np.array([[self.fx, 0, self.cx], [0, self.fy, self.cy], [0, 0, 1]], float)
+
     def project(self, points: Array) -> Array:
         """Pixels (..., 2) of points (..., 3) in front of the camera."""
         pixels: Array = points[..., :2] / points[..., 2:] * (self.fx, self.fy) + (self.cx, self.cy)

@@ -37,7 +37,7 @@ def train_recipe(recipe: Recipe, data: Path, checkpoint: Path, start: Path | Non
     torch.manual_seed(0)
     network = task.build(examples)
     if start:
-        _load_weights(network, start)
+        _load_weights(network, load_checkpoint(start), start)
 
     def next_batch(rng: Random) -> Example:
         return task.batch(
@@ -56,7 +56,7 @@ def export_checkpoint(checkpoint: Path, model: Path) -> None:
     recipe = saved["recipe"]
     task, _ = _understand(recipe)
     network = task.build(None)
-    _load_weights(network, checkpoint)
+    _load_weights(network, saved, checkpoint)
     rng = np.random.default_rng(0)
     batch = task.batch(rng, [make_example(recipe, rng)])
     inputs = {name: torch.from_numpy(batch[name]) for name in task.inputs}
@@ -87,8 +87,8 @@ def _understand(recipe: Recipe) -> tuple[Task, Schedule]:
         raise SettingsError(f"the recipe has a wrong or missing key: {error}") from error
 
 
-def _load_weights(network: nn.Module, path: Path) -> None:
+def _load_weights(network: nn.Module, saved: dict[str, Any], path: Path) -> None:
     try:
-        network.load_state_dict(load_checkpoint(path)["weights"])
+        network.load_state_dict(saved["weights"])
     except RuntimeError as error:
         raise ModelError(f"the weights in {path} are for another network") from error

@@ -22,7 +22,7 @@ _RESEND_SECONDS = 1.0
 
 
 def camera_info(header: Header, camera: Pinhole) -> CameraInfo:
-    k = np.array([[camera.fx, 0, camera.cx], [0, camera.fy, camera.cy], [0, 0, 1]], float)
+    k = camera.matrix
     return CameraInfo(
         header=header,
         width=camera.width,

@@ -19,6 +19,7 @@ from depot_training.average_precision import AveragePrecision
 from depot_training.pallet.trials import Trial
 from pallet_perception.drawing import draw
 from pallet_perception.pipeline import PalletPipeline
+from pallet_perception.report import POCKET_STATES
 from pallet_perception.result import Pallet, PalletResult
 
 # A pose this far from every true face, in metres or degrees of yaw, is a false one.
@@ -61,13 +62,9 @@ class Tally:
     def add(self, shot: Shot, result: PalletResult) -> bool:
         """Count one scene, and say whether it had neither a miss nor a false pose."""
         demanded = [self.trial.demands(face) for face in shot.faces]
-        matches = {match(shot.faces, pallet): pallet for pallet in result.pallets}
-        matches.pop(None, None)
-        found = [
-            (shot.faces[i], pallet)
-            for i, pallet in matches.items()
-            if i is not None and demanded[i]
-        ]
+        indices = [match(shot.faces, pallet) for pallet in result.pallets]
+        matches = {i: pallet for i, pallet in zip(indices, result.pallets) if i is not None}
+        found = [(shot.faces[i], pallet) for i, pallet in matches.items() if demanded[i]]
         for face, pallet in found:
             self.errors.append(pose_error(face, pallet.position, pallet.rotation))
             distance = squared_mahalanobis(
@@ -89,7 +86,6 @@ class Tally:
         found = len(self.errors)
         sizes: Array = np.abs([[getattr(e, name) for name in ERRORS] for e in self.errors])
         worst = np.percentile(sizes, 95, axis=0) * (1000, 1000, 1000, 1, 1, 1) if found else None
-        states = {True: "clear", False: "blocked", None: "not seen"}
         return {
             "trial": self.trial.name,
             "scenes": self.scenes,
@@ -101,7 +97,7 @@ class Tally:
             **dict(zip(ERRORS, [None] * len(ERRORS) if worst is None else worst.tolist())),
             "inside_95": self.covered / found if found else None,
             "pockets": {
-                truth: {said: self.pockets[blocked, clear] for clear, said in states.items()}
+                truth: {said: self.pockets[blocked, clear] for clear, said in POCKET_STATES.items()}
                 for truth, blocked in (("open", False), ("obstructed", True))
             },
         }

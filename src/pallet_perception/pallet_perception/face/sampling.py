@@ -75,8 +75,7 @@ def read_pixels(frame: DepthFrame, columns: Array, rows: Array) -> Pixels:
 
 @functools.lru_cache(maxsize=8)
 def _to_rays(camera: Pinhole) -> Array:
-    intrinsics = np.array([[camera.fx, 0, camera.cx], [0, camera.fy, camera.cy], [0, 0, 1]])
-    return np.linalg.inv(intrinsics).astype(np.float32)
+    return np.linalg.inv(camera.matrix).astype(np.float32)
 
 
 def cross(pixels: Pixels, plane: Plane) -> Crossings:
