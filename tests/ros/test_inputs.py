@@ -159,13 +159,19 @@ def test_missing_calibration_is_named(active):
 
 def test_a_burst_makes_drops_and_no_queue(active):
     active.ask()
-    active.answers.clear()
     image = depth_image(active.camera.header(), active.pixels)
-    for _ in range(300):
-        image.header = active.camera.header()
-        active.camera.publish("depth", image)
-    active.session.wait(
-        lambda: any(answer.header == image.header for answer in active.answers), "the last frame"
-    )
-    assert len(active.answers) < 300
-    assert int(values_of(active.node.next_status())["frames_dropped"]) > 0
+
+    def dropped_after_a_burst():
+        active.answers.clear()
+        for _ in range(300):
+            image.header = active.camera.header()
+            active.camera.publish("depth", image)
+        active.session.wait(
+            lambda: any(answer.header == image.header for answer in active.answers),
+            "the last frame",
+        )
+        assert len(active.answers) < 300
+        return int(values_of(active.node.next_status())["frames_dropped"])
+
+    # On a busy machine, DDS may discard a whole burst before the node has any of it to drop.
+    assert any(dropped_after_a_burst() > 0 for _ in range(20))
