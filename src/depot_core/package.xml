@@ -7,12 +7,13 @@
   <license>Apache-2.0</license>
 
   <buildtool_depend>python3-setuptools</buildtool_depend>
+  <exec_depend>python3-lz4</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-onnxruntime-pip</exec_depend>
   <exec_depend>python3-opencv</exec_depend>
   <exec_depend>python3-transforms3d</exec_depend>
   <exec_depend>python3-yaml</exec_depend>
-  <!-- pypcd4, which only PCD files need, has no rosdep key: install it with pip. -->
+  <!-- Install these with pip: pypcd4 for PCD files; mcap, rosbags and zstandard for bags. -->
 
   <test_depend>cv_bridge</test_depend>
   <test_depend>python3-hypothesis</test_depend>

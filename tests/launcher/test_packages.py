@@ -10,6 +10,7 @@ import pytest
 SOURCES = Path(__file__).parents[2] / "src"
 ROSDEP_KEYS = {
     "cv2": "python3-opencv",
+    "lz4": "python3-lz4",
     "numba": "python3-numba",
     "numpy": "python3-numpy",
     "onnxruntime": "python3-onnxruntime-pip",
@@ -19,7 +20,7 @@ ROSDEP_KEYS = {
     "typer": "python3-typer",
     "yaml": "python3-yaml",
 }
-WITHOUT_A_KEY = {"faster_coco_eval", "onnx", "pypcd4"}
+WITHOUT_A_KEY = {"faster_coco_eval", "mcap", "onnx", "pypcd4", "rosbags", "zstandard"}
 
 
 def imports_of(package):
