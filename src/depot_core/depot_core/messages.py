@@ -21,7 +21,7 @@ _DEPTH_ENCODINGS = {
     "64FC1": "f8",
 }
 _POINT_FIELD_TYPES = {1: "i1", 2: "u1", 3: "i2", 4: "u2", 5: "i4", 6: "u4", 7: "f4", 8: "f8"}
-_PNG_SIGNATURE = b"\x89PNG\r\n\x1a\n"
+PNG_SIGNATURE = b"\x89PNG\r\n\x1a\n"
 _PNG_HEADER = struct.Struct(">8s8xII")
 _COMPRESSED_DEPTH_HEADER = struct.Struct("<4xff")
 
@@ -40,9 +40,14 @@ def depth_pixels(message: Any) -> Array:
             f"the image's encoding is '{message.encoding}', which is not depth; "
             f"expected {', '.join(_DEPTH_ENCODINGS)}"
         )
+    return image_values(message, _DEPTH_ENCODINGS[message.encoding], 1)[..., 0]
+
+
+def image_values(message: Any, type_code: str, channels: int) -> Array:
+    """A (height, width, channels) view of an Image's data, without the padding of its rows."""
     check_image_size(message.width, message.height)
-    dtype = _dtype(message, _DEPTH_ENCODINGS[message.encoding])
-    return _view(message, dtype, 0, dtype.itemsize, message.step)
+    pixel = np.dtype((_dtype(message, type_code), (channels,)))
+    return _view(message, pixel, 0, pixel.itemsize, message.step)
 
 
 def cloud_coordinates(message: Any) -> list[Array]:
@@ -71,7 +76,7 @@ def cloud_coordinates(message: Any) -> list[Array]:
 
 def decode_png(content: bytes) -> Array:
     """The pixels of a PNG as they are stored."""
-    if len(content) < _PNG_HEADER.size or not content.startswith(_PNG_SIGNATURE):
+    if len(content) < _PNG_HEADER.size or not content.startswith(PNG_SIGNATURE):
         raise FrameError("the data is not a PNG")
     check_image_size(*_PNG_HEADER.unpack_from(content)[1:])
     pixels: Array | None = cv2.imdecode(np.frombuffer(content, np.uint8), cv2.IMREAD_UNCHANGED)
@@ -102,7 +107,7 @@ def _view(message: Any, dtype: np.dtype[Any], offset: int, item_step: int, row_s
 def _decompress(message: Any) -> Array:
     """image_transport's `compressed` is a bare PNG; `compressedDepth` puts a header first."""
     content = bytes(message.data)
-    if content.startswith(_PNG_SIGNATURE):
+    if content.startswith(PNG_SIGNATURE):
         return decode_png(content)
     if "compressedDepth" not in message.format or "rvl" in message.format:
         raise FrameError(f"compressed depth must be a PNG; this image is '{message.format}'")
