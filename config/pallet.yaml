@@ -6,4 +6,3 @@
     base_frame: base_link
     provider: auto
     threads: 1
-    depth_is_range: false
