@@ -27,9 +27,10 @@ from depot_core.calibration import Calibration
 from depot_core.depth_files import holds_points, read_depth_file
 from depot_core.messages import stamp_seconds
 from depot_ros import qos
-from depot_ros.live.camera import Camera, camera_info, cloud, depth_image, millimetres
+from depot_ros.live.camera import Camera, camera_info, depth_image, millimetres
 from depot_ros.live.remote import RemoteNode, values_of
 from depot_ros.live.session import Session, open_session
+from depot_ros.messages import make
 from depot_sim.showcase import approach
 
 RATE_HZ = 30
@@ -94,7 +95,7 @@ def calibration_message(header: Header, path: Path) -> CameraInfo:
 def send_file(camera: Camera, path: Path, header: Header) -> None:
     content = read_depth_file(path)
     if holds_points(content):
-        camera.publish("points", cloud(header, content[..., :3]))
+        camera.publish("points", make.cloud(header, content[..., :3]))
     else:
         camera.publish("camera_info", calibration_message(header, path.with_name("camera.yaml")))
         camera.publish("depth", depth_image(header, content))

@@ -9,7 +9,11 @@ find_package(std_msgs REQUIRED)
 rosidl_generate_interfaces(${PROJECT_NAME}
   msg/Pallet.msg
   msg/PalletArray.msg
+  msg/PickStatus.msg
   msg/Pocket.msg
+  msg/TineClearance.msg
+  srv/CheckVolume.srv
+  srv/SelectTarget.srv
   DEPENDENCIES geometry_msgs std_msgs
 )
 ament_export_dependencies(rosidl_default_runtime)

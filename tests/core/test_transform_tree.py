@@ -28,8 +28,8 @@ def yaw(degrees):
 
 def driving_robot(messages):
     tree = TransformTree()
-    tree.add(messages.transform("odom", "base", 11, (2, 0, 0), yaw(-160)), static=False)
     tree.add(messages.transform("odom", "base", 10, (0, 0, 0), yaw(160)), static=False)
+    tree.add(messages.transform("odom", "base", 11, (2, 0, 0), yaw(-160)), static=False)
     tree.add(messages.transform("/base", "camera", 0, (1, 0, 0.5)), static=True)
     tree.add(messages.transform("base", "forks", 0, (0, 1, 0), yaw(90)), static=True)
     return tree
@@ -77,15 +77,15 @@ def test_it_never_extrapolates(messages, stamp):
 
 
 @with_each_library
-def test_clearing_keeps_static_transforms_unless_told(messages):
+def test_time_going_back_forgets_all_but_static_transforms(messages):
     tree = driving_robot(messages)
-    tree.clear()
+    tree.add(messages.transform("odom", "base", 10.8, (5, 0, 0)), static=False)
+    assert (tree.restarts, tree.latest_stamp("odom", "camera")) == (0, 11)
+    assert tree.lookup("odom", "base", 10.8)[0, 3] == 5
+    tree.add(messages.transform("odom", "base", 3), static=False)
+    assert (tree.restarts, tree.latest_stamp("odom", "camera")) == (1, 3)
     assert tree.lookup("base", "camera", 0)[0, 3] == 1
-    with pytest.raises(TransformError, match="no transforms connect 'base' to 'odom'"):
-        tree.lookup("odom", "base", 10)
-    tree.clear(keep_static=False)
-    with pytest.raises(TransformError, match="no transforms connect"):
-        tree.lookup("base", "camera", 0)
+    assert tree.latest_stamp("base", "camera") is None
 
 
 @with_each_library

@@ -11,7 +11,7 @@ pytest.importorskip("rclpy", reason="ROS 2 is not on the path; ./depot test sets
 
 from depot_msgs.msg import PalletArray
 
-from depot_ros import messages
+from depot_core.transforms import matrix_of, rigid_transform
 from depot_ros.live.camera import Camera, millimetres
 from depot_ros.live.remote import RemoteNode
 from depot_ros.live.session import open_session
@@ -68,7 +68,7 @@ class Rig:
     def assert_true_pose(self, pose, optical_to_frame=None):
         """`pose` is 4x4 in some frame, and must be that of one of the faces in view."""
         into = np.eye(4) if optical_to_frame is None else optical_to_frame
-        truths = [into @ messages.rigid_transform(f.rotation, f.position) for f in self.shot.faces]
+        truths = [into @ rigid_transform(f.rotation, f.position) for f in self.shot.faces]
         truth = min(truths, key=lambda truth: np.linalg.norm((truth - pose)[:3, 3]))
         np.testing.assert_allclose(pose[:3, 3], truth[:3, 3], atol=POSE_TOLERANCE)
         np.testing.assert_allclose(pose[:3, :3], truth[:3, :3], atol=0.1)
@@ -81,7 +81,7 @@ class Rig:
     @staticmethod
     def poses(answer):
         poses = [pallet.pose.pose for pallet in answer.pallets]
-        return np.array([messages.matrix_of(pose.position, pose.orientation) for pose in poses])
+        return np.array([matrix_of(pose.position, pose.orientation) for pose in poses])
 
 
 @pytest.fixture(scope="session")

@@ -6,10 +6,13 @@ from rclpy.qos import ReliabilityPolicy, qos_profile_sensor_data
 from sensor_msgs.msg import CompressedImage
 
 from depot_core.cloud import OPTICAL_TO_X_FORWARD
+from depot_core.message_maker import byte_array
 from depot_core.messages import stamp_seconds
-from depot_ros import messages, qos
-from depot_ros.live.camera import Camera, camera_info, cloud, depth_image
+from depot_core.transforms import rigid_transform
+from depot_ros import qos
+from depot_ros.live.camera import Camera, camera_info, depth_image
 from depot_ros.live.remote import values_of
+from depot_ros.messages import make
 
 
 def points_of(shot):
@@ -57,7 +60,7 @@ def test_compressed_depth(rig, topic):
 
     def send(header):
         rig.camera.publish("camera_info", camera_info(header, rig.shot.camera))
-        data = messages.byte_array(bytes(12) + png)
+        data = byte_array(bytes(12) + png)
         image = CompressedImage(header=header, format="16UC1; compressedDepth png", data=data)
         rig.camera.publish(topic, image)
 
@@ -82,17 +85,19 @@ def test_remapped_topics_are_followed(rig):
 
 def test_an_unorganized_cloud_needs_no_calibration(active):
     points = points_of(active.shot).reshape(-1, 3)
-    answer = active.ask(lambda header: active.camera.publish("points", cloud(header, points)))
+    answer = active.ask(lambda header: active.camera.publish("points", make.cloud(header, points)))
     active.assert_finds_both(answer)
 
 
 def test_an_x_forward_cloud_gets_pose_and_covariance_in_its_own_axes(active):
     def ask_with(points):
-        return active.ask(lambda header: active.camera.publish("points", cloud(header, points)))
+        return active.ask(
+            lambda header: active.camera.publish("points", make.cloud(header, points))
+        )
 
     optical = ask_with(points_of(active.shot))
     forward = ask_with(points_of(active.shot) @ OPTICAL_TO_X_FORWARD.T)
-    active.assert_finds_both(forward, messages.rigid_transform(OPTICAL_TO_X_FORWARD, np.zeros(3)))
+    active.assert_finds_both(forward, rigid_transform(OPTICAL_TO_X_FORWARD, np.zeros(3)))
     variances = np.diag(optical.pallets[0].pose.covariance.reshape(6, 6))
     turned = np.diag(forward.pallets[0].pose.covariance.reshape(6, 6))
     np.testing.assert_allclose(turned, variances[[2, 0, 1, 5, 3, 4]], rtol=0.01)
@@ -106,9 +111,9 @@ def test_a_camera_that_sends_images_and_clouds_is_read_once(active):
         cloud_header = active.camera.header()
         cloud_header.frame_id = "cloud"
         active.session.spin(0.05)
-        active.camera.publish("points", cloud(cloud_header, points))
+        active.camera.publish("points", make.cloud(cloud_header, points))
 
-    active.ask(lambda header: active.camera.publish("points", cloud(header, points)))
+    active.ask(lambda header: active.camera.publish("points", make.cloud(header, points)))
     active.ask()
     active.answers.clear()
     active.send_until(lambda: len(active.answers) >= 10, send_both)

@@ -7,8 +7,10 @@ from visualization_msgs.msg import Marker, MarkerArray
 
 from depot_core.calibration import Calibration
 from depot_core.depth_input import frame_from_array
-from depot_ros import messages, qos
+from depot_core.transforms import matrix_of, rigid_transform
+from depot_ros import qos
 from depot_ros.live.remote import values_of
+from depot_ros.messages import bgr_pixels
 from pallet_perception.pipeline import PalletPipeline
 from pallet_perception.settings import PalletSettings
 
@@ -30,7 +32,7 @@ def test_every_topic_carries_what_the_pipeline_found(active):
         centre, size = in_2d.bbox.center.position, np.array([in_2d.bbox.size_x, in_2d.bbox.size_y])
         corners = np.array([centre.x, centre.y]) + np.outer([-0.5, 0.5], size)
         np.testing.assert_allclose(corners.ravel(), pallet.bbox, atol=1e-3)
-        origin = messages.rigid_transform(pallet.rotation, pallet.position)
+        origin = rigid_transform(pallet.rotation, pallet.position)
         np.testing.assert_allclose(active.poses(answer)[rank], origin, atol=1e-6)
         np.testing.assert_allclose(full.pose.covariance, pallet.covariance.ravel(), atol=1e-12)
         np.testing.assert_allclose(full.block_widths, np.array(pallet.blocks, float))
@@ -40,9 +42,7 @@ def test_every_topic_carries_what_the_pipeline_found(active):
             (states[pocket.clear], pocket.y, pocket.width) for pocket in pallet.pockets
         ]
         box = in_3d.bbox
-        offset = np.linalg.solve(
-            origin, messages.matrix_of(box.center.position, box.center.orientation)
-        )
+        offset = np.linalg.solve(origin, matrix_of(box.center.position, box.center.orientation))
         np.testing.assert_allclose(offset[:3, 3], (box.size.x / 2, 0, box.size.z / 2), atol=0.01)
         assert abs(box.size.y - pallet.face_width) < 0.02
 
@@ -65,8 +65,8 @@ def test_an_empty_view_gives_empty_arrays_and_wipes_the_markers(active):
 
 def test_the_debug_image_shows_the_result(active):
     pictures = active.node.listen(Image, "debug_image")
-    with_pallets = messages.bgr_pixels(active.ask(answers=pictures))
-    without = messages.bgr_pixels(active.ask(active.send_nothing_in_view, pictures))
+    with_pallets = bgr_pixels(active.ask(answers=pictures))
+    without = bgr_pixels(active.ask(active.send_nothing_in_view, pictures))
     assert with_pallets.shape == without.shape
     assert with_pallets.std() > 10 + without.std()
 
@@ -85,7 +85,7 @@ def test_diagnostics_describe_the_work_and_notice_a_silent_camera(active):
     def is_ok(status):
         return status.level == DiagnosticStatus.OK and values_of(status)["latency_ms"]
 
-    values = values_of(active.status_while(active.send_view, is_ok))
+    values = values_of(active.status_while(active.send_view_with_odometry, is_ok))
     assert values["provider"] == "cpu"
     assert values["model_sha256"] == PalletPipeline(PalletSettings()).model.sha256
     assert float(values["rate_hz"]) > 0
@@ -93,4 +93,4 @@ def test_diagnostics_describe_the_work_and_notice_a_silent_camera(active):
     silent = active.node.next_status(lambda status: status.level == DiagnosticStatus.ERROR)
     assert "the camera is silent" in silent.message
     assert f"{active.session.namespace}/depth" in silent.message
-    active.status_while(active.send_view, is_ok)
+    active.status_while(active.send_view_with_odometry, is_ok)

@@ -12,13 +12,13 @@ from tf2_msgs.msg import TFMessage
 from depot_core.calibration import Calibration
 from depot_core.cloud import OPTICAL_TO_X_FORWARD
 from depot_core.depth_input import frame_from_array
-from depot_ros import messages
-from depot_ros.frame_names import POOL_SIZE, FramePool
+from depot_core.frame_names import POOL_SIZE, FramePool
+from depot_core.transforms import matrix_of, rigid_transform
 from depot_ros.live.camera import Camera
 from pallet_perception.pipeline import PalletPipeline
 from pallet_perception.settings import PalletSettings
 
-OPTICAL_TO_BODY = messages.rigid_transform(OPTICAL_TO_X_FORWARD, np.zeros(3))
+OPTICAL_TO_BODY = rigid_transform(OPTICAL_TO_X_FORWARD, np.zeros(3))
 
 
 class PalletFrames:
@@ -33,21 +33,20 @@ class PalletFrames:
         return [each for each in transforms if each.child_frame_id.startswith("pallet_")]
 
     def next_in(self, parent, send):
-        """The 4x4 pose of the next pallet_0 that hangs from `parent`."""
+        """The 4x4 pose of the next pallet that hangs from `parent`."""
 
         def found():
-            wanted = (parent, "pallet_0")
-            return [t for t in self.all() if (t.header.frame_id, t.child_frame_id) == wanted]
+            return [each for each in self.all() if each.header.frame_id == parent]
 
         self._rig.session.spin(0.2)
         self._inbox.clear()
         self._rig.send_until(found, send)
         step = found()[0].transform
-        return messages.matrix_of(step.translation, step.rotation)
+        return matrix_of(step.translation, step.rotation)
 
 
 def shifted(pose, metres):
-    return messages.rigid_transform(np.eye(3), np.array([metres, 0, 0])) @ pose
+    return rigid_transform(np.eye(3), np.array([metres, 0, 0])) @ pose
 
 
 def test_frames_hang_from_the_camera_until_there_is_a_fixed_frame(active):
@@ -161,7 +160,7 @@ def test_tf2_can_look_a_pallet_up(active):
     for transform in frames.all():
         buffer.set_transform(transform, "test")
     step = buffer.lookup_transform("odom", "pallet_0", tf2_ros.Time()).transform
-    pose = messages.matrix_of(step.translation, step.rotation)
+    pose = matrix_of(step.translation, step.rotation)
     active.assert_true_pose(pose, active.shot.camera_pose)
 
 

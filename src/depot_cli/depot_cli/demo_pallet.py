@@ -15,10 +15,11 @@ from std_msgs.msg import Header
 from depot_cli.output import report_progress
 from depot_core.errors import DepotError
 from depot_core.files import write_image
-from depot_ros import messages
+from depot_core.transforms import matrix_of
 from depot_ros.live.camera import Camera, millimetres
 from depot_ros.live.remote import RemoteNode, values_of
 from depot_ros.live.session import open_session
+from depot_ros.messages import bgr_pixels
 from depot_sim.scoring import PoseError, pose_error
 from depot_sim.shot import Shot
 from depot_sim.showcase import approach
@@ -48,7 +49,7 @@ def run(picture: Path, assignments: Sequence[str]) -> None:
             answer = camera.exchange(partial(_send, camera, shot), answers)
             errors += [_print_against_truth(number, shot, pallet) for pallet in answer.pallets]
         last_view = camera.exchange(partial(_send, camera, shots[-1]), pictures)
-    write_image(picture, messages.bgr_pixels(last_view))
+    write_image(picture, bgr_pixels(last_view))
     if not errors:
         raise DepotError(f"the node found no pallet; {picture} shows what it saw")
     _print_summary(errors)
@@ -67,7 +68,7 @@ def _print_heading() -> None:
 
 
 def _print_against_truth(number: int, shot: Shot, pallet: Pallet) -> PoseError:
-    pose = messages.matrix_of(pallet.pose.pose.position, pallet.pose.pose.orientation)
+    pose = matrix_of(pallet.pose.pose.position, pallet.pose.pose.orientation)
     position = pose[:3, 3]
     face = min(shot.faces, key=lambda face: float(np.linalg.norm(face.position - position)))
     error = pose_error(face, position, pose[:3, :3])

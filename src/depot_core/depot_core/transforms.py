@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import bisect
+import math
 import threading
 from dataclasses import dataclass, field
 from typing import Any, Sequence
@@ -16,6 +17,7 @@ from depot_core.messages import stamp_seconds
 
 # Seconds since 1970 as a float are no finer than this.
 _SAME_STAMP = 1e-6
+JUMP_BACK_SECONDS = 0.5
 
 
 class TransformError(DepotError):
@@ -36,6 +38,35 @@ def quaternion_from_matrix(matrix: Array) -> Array:
     """The quaternion in ROS's order, with w >= 0, of a 3x3 rotation or a 4x4 transform."""
     w, x, y, z = quaternions.mat2quat(np.asarray(matrix, float)[:3, :3])
     return np.array([x, y, z, w])
+
+
+def rigid_transform(rotation: Array, position: Sequence[float] | Array) -> Array:
+    """The 4x4 matrix of a pose."""
+    matrix = np.eye(4)
+    matrix[:3, :3], matrix[:3, 3] = rotation, position
+    return matrix
+
+
+def matrix_of(position: Any, turn: Any) -> Array:
+    """The 4x4 matrix of the two halves of a Pose or a Transform message."""
+    rotation = matrix_from_quaternion((turn.x, turn.y, turn.z, turn.w))
+    return rigid_transform(rotation, (position.x, position.y, position.z))
+
+
+def inverse(pose: Array) -> Array:
+    """Of a rigid 4x4 transform."""
+    back = pose[:3, :3].T
+    return rigid_transform(back, -back @ pose[:3, 3])
+
+
+def moved(pose: Array, offset: Sequence[float] | Array) -> Array:
+    """A 4x4 pose shifted along its own axes."""
+    return rigid_transform(pose[:3, :3], pose[:3, 3] + pose[:3, :3] @ np.asarray(offset))
+
+
+def heading(pose: Array) -> float:
+    """The direction of a pose's x axis, seen from above."""
+    return math.atan2(pose[1, 0], pose[0, 0])
 
 
 @dataclass
@@ -68,6 +99,8 @@ class TransformTree:
         self._max_samples = max_samples
         self._links: dict[str, _Link] = {}
         self._lock = threading.Lock()
+        self.restarts = 0
+        """How often time has jumped back, as when a bag loops."""
 
     def add(self, message: Any, static: bool) -> None:
         """Take in a geometry_msgs/TransformStamped. Raises TransformError if it is not valid."""
@@ -84,6 +117,8 @@ class TransformTree:
         pose[3:] /= np.linalg.norm(pose[3:])
         stamp = stamp_seconds(message.header.stamp)
         with self._lock:
+            if not static:
+                self._restart_if_before(child, stamp)
             link = self._links.get(child)
             if link is None or static or link.is_static or link.parent != parent:
                 link = self._links[child] = _Link(parent, static)
@@ -101,28 +136,42 @@ class TransformTree:
 
         A stamp of None asks for the latest time at which every link between them is known.
         """
-        target, source = target.lstrip("/"), source.lstrip("/")
         with self._lock:
-            from_source, from_target = self._ancestry(source), self._ancestry(target)
-            if from_source[-1] != from_target[-1]:
-                raise TransformError(f"no transforms connect '{source}' to '{target}'")
-            while from_source and from_target and from_source[-1] == from_target[-1]:
-                del from_source[-1], from_target[-1]
+            from_source, from_target = self._path(target, source)
             if stamp is None:
-                links = (self._links[frame] for frame in from_source + from_target)
-                stamp = min((link.stamps[-1] for link in links if not link.is_static), default=0.0)
+                stamp = self._latest(from_source + from_target) or 0.0
             source_pose, target_pose = (
                 self._compose(frames, stamp) for frames in (from_source, from_target)
             )
         matrix: Array = np.linalg.solve(target_pose, source_pose)
         return matrix
 
-    def clear(self, keep_static: bool = True) -> None:
-        """Forget the past, as when time jumps back. Static transforms are only sent once."""
+    def latest_stamp(self, target: str, source: str) -> float | None:
+        """The latest time at which every link between them is known; None if all are static."""
         with self._lock:
-            self._links = {
-                child: link for child, link in self._links.items() if keep_static and link.is_static
-            }
+            from_source, from_target = self._path(target, source)
+            return self._latest(from_source + from_target)
+
+    def _restart_if_before(self, child: str, stamp: float) -> None:
+        """Judged by the stamps, since a bag may loop with no /clock. Static links come once."""
+        link = self._links.get(child)
+        if link and not link.is_static and stamp < link.stamps[-1] - JUMP_BACK_SECONDS:
+            self._links = {name: link for name, link in self._links.items() if link.is_static}
+            self.restarts += 1
+
+    def _path(self, target: str, source: str) -> tuple[list[str], list[str]]:
+        """The frames from the source and from the target up to their nearest common ancestor."""
+        target, source = target.lstrip("/"), source.lstrip("/")
+        from_source, from_target = self._ancestry(source), self._ancestry(target)
+        if from_source[-1] != from_target[-1]:
+            raise TransformError(f"no transforms connect '{source}' to '{target}'")
+        while from_source and from_target and from_source[-1] == from_target[-1]:
+            del from_source[-1], from_target[-1]
+        return from_source, from_target
+
+    def _latest(self, frames: list[str]) -> float | None:
+        links = (self._links[frame] for frame in frames)
+        return min((link.stamps[-1] for link in links if not link.is_static), default=None)
 
     def _ancestry(self, frame: str) -> list[str]:
         """The frame, its parent, and so on to the root."""

@@ -17,9 +17,9 @@ from depot_core.calibration import Calibration
 from depot_core.depth_input import frame_from_cloud, frame_from_image
 from depot_core.errors import CalibrationError
 from depot_core.frame import DepthFrame
+from depot_core.placement import Placement
 from depot_core.settings import DepthSettings
 from depot_ros.followed_topic import FollowedTopic, Form
-from depot_ros.placement import Placement
 
 Frame = TypeVar("Frame")
 Place = Callable[[Header, "Array | None"], Placement]

@@ -18,16 +18,16 @@ from visualization_msgs.msg import Marker
 
 from depot_core.arrays import Array
 from depot_core.errors import DepotError
+from depot_core.frame_names import FramePool
 from depot_core.inference import Model
 from depot_core.node_settings import NodeSettings
+from depot_core.placement import Placement, Situation, place
 from depot_core.settings import DetectorSettings
 from depot_ros import parameters
 from depot_ros.camera_input import CameraInput
 from depot_ros.diagnostics import DiagnosticsPublisher
-from depot_ros.frame_names import FramePool
 from depot_ros.health import Health, Timing
 from depot_ros.outputs import Outputs
-from depot_ros.placement import Placement, place
 from depot_ros.transform_listener import TransformListener
 from depot_ros.worker import NewestOnlyWorker
 
@@ -104,8 +104,16 @@ class DetectorNode(LifecycleNode, ABC, Generic[Frame, Result]):
         """Subscribe, with each frame's message going to `receive`."""
 
     @abstractmethod
+    def process(self, pipeline: Any, frame: Frame, situation: Situation) -> Result:
+        """Run the pipeline and follow what it finds. Runs on the worker, as do those below."""
+
+    @abstractmethod
     def publish(self, result: Result, placement: Placement, frames: FramePool) -> None:
-        """Publish one frame's result, even an empty one. Runs on the worker, as do those below."""
+        """Publish one frame's result, even an empty one."""
+
+    @abstractmethod
+    def warnings(self, result: Result) -> tuple[str, ...]:
+        """What diagnostics should say of it."""
 
     @abstractmethod
     def markers(self, result: Result, placement: Placement) -> list[Marker]:
@@ -114,6 +122,18 @@ class DetectorNode(LifecycleNode, ABC, Generic[Frame, Result]):
     @abstractmethod
     def draw(self, frame: Frame, result: Result) -> Array:
         """The result on the frame, as a BGR picture."""
+
+    @abstractmethod
+    def start_work(self) -> None:
+        """On activation, before the first frame."""
+
+    @abstractmethod
+    def stop_work(self) -> None:
+        """On deactivation, after the last frame."""
+
+    def now(self) -> float:
+        """Seconds on the ROS clock."""
+        return float(self.get_clock().now().nanoseconds * 1e-9)
 
     def start_if_asked(self) -> None:
         """Humble's launch cannot drive a lifecycle by itself, so the node does."""
@@ -171,6 +191,7 @@ class DetectorNode(LifecycleNode, ABC, Generic[Frame, Result]):
         self._swap_in(self._load(parameters.read(self, self.settings_kind)), settings)
 
     def _activate(self) -> None:
+        self.start_work()
         self._camera = self.open_camera(self._receive)
         self._worker = NewestOnlyWorker(self._work)
 
@@ -180,6 +201,7 @@ class DetectorNode(LifecycleNode, ABC, Generic[Frame, Result]):
         self._camera.close()
         self._worker.stop()
         self._camera = self._worker = None
+        self.stop_work()
         self.outputs.clear_markers()
 
     def _release(self) -> None:
@@ -242,16 +264,19 @@ class DetectorNode(LifecycleNode, ABC, Generic[Frame, Result]):
             )
 
     def _process(self, job: _Job[Frame], setup: _Setup) -> None:
-        locate = partial(place, listener=self._transforms, settings=setup.settings)
+        tree, wait_for = self._transforms.tree, self._transforms.wait_for
+        locate = partial(place, transforms=tree, settings=setup.settings, wait_for=wait_for)
         frame, placement = job.camera.decode(job.message, setup.pipeline.settings, locate)
         started = time.monotonic()
-        result = setup.pipeline.process(frame)
+        result = self.process(
+            setup.pipeline, frame, Situation(placement, tree, setup.settings, self.now())
+        )
         pipeline_seconds = time.monotonic() - started
         self.publish(result, placement, setup.frames)
         timing = Timing(job.received_at, time.monotonic(), pipeline_seconds)
-        self._health.frame_processed(timing, placement.warnings)
+        self._health.frame_processed(timing, placement.warnings + self.warnings(result))
         lifetime = setup.settings.camera_timeout
-        self.outputs.markers(placement.anchor, lambda: self.markers(result, placement), lifetime)
+        self.outputs.markers(placement, lambda: self.markers(result, placement), lifetime)
         self.outputs.debug_image(placement.header, lambda: self.draw(frame, result))
 
     def _tick(self) -> None:

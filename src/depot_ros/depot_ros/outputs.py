@@ -2,20 +2,20 @@
 
 from __future__ import annotations
 
-from typing import Callable, Sequence
+from typing import Any, Callable, Iterable, Sequence
 
-from geometry_msgs.msg import TransformStamped
-from rclpy.duration import Duration
 from rclpy.node import Node
 from sensor_msgs.msg import Image
 from std_msgs.msg import Header
 from tf2_msgs.msg import TFMessage
-from vision_msgs.msg import Detection2D, Detection2DArray, LabelInfo, VisionClass, VisionInfo
+from vision_msgs.msg import Detection2DArray, LabelInfo, VisionClass, VisionInfo
 from visualization_msgs.msg import Marker, MarkerArray
 
 from depot_core.arrays import Array
 from depot_core.inference import Model
-from depot_ros import messages, names, qos
+from depot_core.placement import Placement
+from depot_ros import names, qos
+from depot_ros.messages import make
 
 
 class Outputs:
@@ -23,12 +23,12 @@ class Outputs:
 
     def __init__(self, node: Node) -> None:
         self._node = node
-        self._detections = node.create_publisher(Detection2DArray, "~/detections", qos.RESULTS)
         self._debug_image = node.create_publisher(Image, "~/debug_image", qos.NEWEST)
         self._markers = node.create_publisher(MarkerArray, "~/markers", qos.RESULTS)
         self._vision_info = node.create_publisher(VisionInfo, "~/vision_info", qos.LATCHED)
         self._label_info = node.create_publisher(LabelInfo, "~/label_info", qos.LATCHED)
-        self._tf = node.create_publisher(TFMessage, names.TF, qos.TF)
+        self._results = {names.TF: node.create_publisher(TFMessage, names.TF, qos.TF)}
+        self.advertise("~/detections", Detection2DArray)
 
     def describe(self, method: str, model: Model, classes: Sequence[str], min_score: float) -> None:
         header = Header(stamp=self._node.get_clock().now().to_msg())
@@ -45,27 +45,26 @@ class Outputs:
         class_map = [VisionClass(class_id=at, class_name=name) for at, name in enumerate(classes)]
         self._label_info.publish(LabelInfo(header=header, class_map=class_map, threshold=min_score))
 
-    def detections(self, header: Header, detections: list[Detection2D]) -> None:
-        self._detections.publish(Detection2DArray(header=header, detections=detections))
+    def advertise(self, topic: str, message_type: type) -> Any:
+        """Add one of a detector's own topics."""
+        self._results[topic] = self._node.create_publisher(message_type, topic, qos.RESULTS)
+        return self._results[topic]
 
-    def transforms(self, transforms: list[TransformStamped]) -> None:
-        if transforms:
-            self._tf.publish(TFMessage(transforms=transforms))
+    def send(self, messages: Iterable[tuple[str, Any]]) -> None:
+        """Publish pairs of a topic and a message: on `~/detections`, /tf, or one advertised."""
+        for topic, message in messages:
+            self._results[topic].publish(message)
 
     def debug_image(self, header: Header, draw: Callable[[], Array]) -> None:
         if self._debug_image.get_subscription_count():
-            self._debug_image.publish(messages.image(header, draw(), "bgr8"))
+            self._debug_image.publish(make.image(header, draw(), "bgr8"))
 
-    def markers(self, header: Header, make: Callable[[], list[Marker]], lifetime: float) -> None:
-        """Replace all earlier markers. The lifetime removes them if the camera stops."""
-        if not self._markers.get_subscription_count():
-            return
-        markers = make()
-        duration = Duration(seconds=lifetime).to_msg()
-        for number, marker in enumerate(markers):
-            marker.header, marker.id, marker.lifetime = header, number, duration
-        wipe = Marker(header=header, action=Marker.DELETEALL)
-        self._markers.publish(MarkerArray(markers=[wipe, *markers]))
+    def markers(
+        self, placement: Placement, shapes: Callable[[], list[Marker]], lifetime: float
+    ) -> None:
+        if self._markers.get_subscription_count():
+            header = make.header(placement.header.stamp, placement.anchor)
+            self._markers.publish(make.marker_array(header, shapes(), lifetime))
 
     def clear_markers(self) -> None:
         self._markers.publish(MarkerArray(markers=[Marker(action=Marker.DELETEALL)]))

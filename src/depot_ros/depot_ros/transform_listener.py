@@ -11,11 +11,9 @@ from rclpy.node import Node
 from tf2_msgs.msg import TFMessage
 
 from depot_core.arrays import Array
-from depot_core.messages import stamp_seconds
 from depot_core.transforms import ExtrapolationError, TransformError, TransformTree
 from depot_ros import names, qos
 
-_JUMP_BACK_SECONDS = 0.5
 _MISSES_BEFORE_GIVING_UP = 3
 _MISSES_BETWEEN_RETRIES = 30
 
@@ -27,8 +25,7 @@ class TransformListener:
         """`is_own` picks out the node's own frames, which it has no need to look up."""
         self._node = node
         self._is_own = is_own
-        self._tree = TransformTree()
-        self._newest_stamps: dict[str, float] = {}
+        self.tree = TransformTree()
         self._arrived = threading.Condition()
         self._misses = 0
         for topic, profile, static in (
@@ -37,11 +34,8 @@ class TransformListener:
         ):
             node.create_subscription(TFMessage, topic, partial(self._receive, static), profile)
 
-    def lookup(self, target: str, source: str, stamp: float | None) -> Array:
-        return self._tree.lookup(target, source, stamp)
-
     def wait_for(self, target: str, source: str, stamp: float | None, timeout: float) -> Array:
-        """Like `lookup`, with time for odometry that runs a little behind the camera."""
+        """A look-up with time for odometry that runs a little behind the camera."""
         # Waiting on every frame for odometry that has stopped would halve the frame rate.
         patient = (
             self._misses < _MISSES_BEFORE_GIVING_UP or self._misses % _MISSES_BETWEEN_RETRIES == 0
@@ -50,7 +44,7 @@ class TransformListener:
         with self._arrived:
             while True:
                 try:
-                    matrix = self.lookup(target, source, stamp)
+                    matrix = self.tree.lookup(target, source, stamp)
                 except ExtrapolationError:
                     left = deadline - time.monotonic()
                     if left <= 0:
@@ -62,23 +56,15 @@ class TransformListener:
                     return matrix
 
     def _receive(self, static: bool, message: TFMessage) -> None:
+        restarts = self.tree.restarts
         for transform in message.transforms:
-            child = transform.child_frame_id
-            if self._is_own(child):
+            if self._is_own(transform.child_frame_id):
                 continue
-            if not static:
-                self._notice_jump(child, stamp_seconds(transform.header.stamp))
             try:
-                self._tree.add(transform, static)
+                self.tree.add(transform, static)
             except TransformError as error:
                 self._node.get_logger().warning(f"Ignored: {error}", throttle_duration_sec=5.0)
+        if self.tree.restarts != restarts:
+            self._node.get_logger().info("Time jumped back: forgetting past transforms")
         with self._arrived:
             self._arrived.notify_all()
-
-    def _notice_jump(self, child: str, stamp: float) -> None:
-        """Judged by the stamps, since a bag may loop with no /clock."""
-        if stamp < self._newest_stamps.get(child, stamp) - _JUMP_BACK_SECONDS:
-            self._node.get_logger().info("Time jumped back: forgetting past transforms")
-            self._tree.clear()
-            self._newest_stamps.clear()
-        self._newest_stamps[child] = stamp

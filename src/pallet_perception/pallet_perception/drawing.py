@@ -7,6 +7,7 @@ import numpy as np
 from depot_core.arrays import Array
 from depot_core.drawing import GREY, WHITE, Colour, DepthCanvas
 from depot_core.frame import DepthFrame
+from pallet_perception.guide import Guidance
 from pallet_perception.report import POCKET_STATES, yaw_text
 from pallet_perception.result import CLASS_ID, Pallet, PalletResult, Pocket
 
@@ -20,6 +21,17 @@ _AXIS_LENGTH = 0.2
 
 def draw(frame: DepthFrame, result: PalletResult) -> Array:
     """A BGR uint8 picture, larger than the frame if that is small."""
+    return _canvas(frame, result, [""] * len(result.pallets)).image
+
+
+def draw_guidance(frame: DepthFrame, guidance: Guidance) -> Array:
+    """The same, with each pallet's id and which is the target."""
+    target = guidance.status.target_id
+    names = [f"{'target ' * (track.id == target)}{track.id}: " for track in guidance.tracks]
+    return _canvas(frame, guidance.result, names).image
+
+
+def _canvas(frame: DepthFrame, result: PalletResult, names: list[str]) -> DepthCanvas:
     canvas = DepthCanvas(frame, result.pallets[0].position[2] if result.pallets else None)
     boxes = [canvas.box_pixels(unconfirmed.bbox) for unconfirmed in result.unconfirmed]
     for corners in boxes:
@@ -31,9 +43,9 @@ def draw(frame: DepthFrame, result: PalletResult) -> Array:
         canvas.polygon(canvas.pixels(pallet.outline), WHITE)
         canvas.axes(pallet.position, pallet.rotation, _AXIS_LENGTH)
     # Labels come last so that nothing covers them, and the nearest pallet's gets the best place.
-    for pallet in result.pallets:
+    for pallet, name in zip(result.pallets, names):
         distance = np.linalg.norm(pallet.position)
-        text = f"{pallet.pallet_type or CLASS_ID}  {distance:.2f} m  {yaw_text(pallet)}"
+        text = f"{name}{pallet.pallet_type or CLASS_ID}  {distance:.2f} m  {yaw_text(pallet)}"
         axis_tip = pallet.position + _AXIS_LENGTH * pallet.rotation[:, 2]
         canvas.label(text, canvas.pixels(np.vstack([pallet.outline, axis_tip])), WHITE)
     for unconfirmed, corners in zip(result.unconfirmed, boxes):
@@ -41,7 +53,7 @@ def draw(frame: DepthFrame, result: PalletResult) -> Array:
     if result.pallets:
         states = [(words, POCKET_COLOURS[state]) for state, words in POCKET_STATES.items()]
         canvas.legend([("pockets:", WHITE), *states])
-    return canvas.image
+    return canvas
 
 
 def _pocket_corners(pallet: Pallet, pocket: Pocket) -> Array:

@@ -1,104 +1,103 @@
-"""A pallet result as ROS messages."""
+"""A frame's guidance as ROS messages, for the node and for a bag of results alike."""
 
 from __future__ import annotations
 
 import math
-from functools import partial
-from typing import Iterator, Sequence
+from typing import Any, Iterator
 
 import numpy as np
-from depot_msgs import msg
-from geometry_msgs.msg import Pose, PoseWithCovariance, TransformStamped
-from vision_msgs.msg import BoundingBox3D, Detection2D, Detection3D
-from visualization_msgs.msg import Marker
 
-from depot_core.arrays import Array
-from depot_ros import messages
-from depot_ros.frame_names import FramePool
-from depot_ros.placement import Placement
-from pallet_perception.drawing import POCKET_COLOURS
-from pallet_perception.result import CLASS_ID, Pallet, PalletResult, Pocket
+from depot_core.frame_names import FramePool
+from depot_core.message_maker import MessageMaker
+from depot_core.placement import Placement
+from depot_core.points import transformed
+from depot_core.transforms import moved, rigid_transform
+from pallet_perception.guide import Guidance
+from pallet_perception.pick.fit import Clearance
+from pallet_perception.pick.status import Status
+from pallet_perception.result import CLASS_ID, Pallet, Pocket
 
-_FACE_THICKNESS = 0.02
-_POCKET_STATES = {True: msg.Pocket.CLEAR, False: msg.Pocket.BLOCKED, None: msg.Pocket.NOT_SEEN}
-_PALLET_COLOUR = (1, 0.7, 0.2, 0.5)
-_WHITE = (1, 1, 1, 1)
+DOCK_POSE, STATUS, LOAD_POINTS = "detected_dock_pose", "~/status", "~/load_points"
+TOPIC_TYPES = {
+    "~/detections_3d": "vision_msgs/Detection3DArray",
+    "~/pallets": "depot_msgs/PalletArray",
+    DOCK_POSE: "geometry_msgs/PoseStamped",
+}
+"""The topics of `frame_messages` that not every detector has."""
+
+_POCKET_STATES = {True: "CLEAR", False: "BLOCKED", None: "NOT_SEEN"}
+_UNKNOWN_CLEARANCE = Clearance(*[math.nan] * 4)
 
 
-class PalletMessages:
-    """What one frame puts on each topic. Nothing here is made twice."""
+def frame_messages(
+    make: MessageMaker, guidance: Guidance, placement: Placement, frames: FramePool
+) -> Iterator[tuple[str, Any]]:
+    """Each topic and its message, the most urgent first. `~/pallets` is last."""
+    header, to_source = placement.header, placement.optical_to_source
+    if (dock := guidance.dock) is not None:
+        stamp = make.time(dock.stamp) if dock.predicted else header.stamp
+        yield DOCK_POSE, make.pose_stamped(make.header(stamp, placement.anchor), dock.pose)
 
-    def __init__(self, result: PalletResult, placement: Placement, frames: FramePool) -> None:
-        self.detections_2d: list[Detection2D] = []
-        self.detections_3d: list[Detection3D] = []
-        self.pallets: list[msg.Pallet] = []
-        self.transforms: list[TransformStamped] = []
-        for rank, pallet in enumerate(result.pallets):
-            tf_frame = frames.name(rank) if placement.anchor.frame_id else ""
-            self._add(pallet, str(rank), tf_frame, placement)
+    anchor = make.header(header.stamp, placement.anchor)
+    names = [frames.name(track.slot) if placement.anchor else "" for track in guidance.tracks]
+    transforms = [make.transform(anchor, n, t.pose) for n, t in zip(names, guidance.tracks) if n]
+    if transforms:
+        yield "/tf", make("tf2_msgs/TFMessage", transforms=transforms)
 
-    def _add(self, pallet: Pallet, identity: str, tf_frame: str, placement: Placement) -> None:
-        header, to_source = placement.header, placement.optical_to_source
-        origin = messages.rigid_transform(pallet.rotation, pallet.position)
-        found = messages.hypothesis(CLASS_ID, pallet.score)
-        found.pose = messages.pose_with_covariance(origin, pallet.covariance, to_source)
-        centre, size = _box(pallet)
-        box_pose = Pose(
-            position=messages.point((to_source @ _moved(origin, centre))[:3, 3]),
-            orientation=found.pose.pose.orientation,
+    boxes_2d, boxes_3d, pallets = [], [], []
+    for pallet, track, name in zip(guidance.result.pallets, guidance.tracks, names):
+        origin = rigid_transform(pallet.rotation, pallet.position)
+        pose = make.pose_with_covariance(origin, pallet.covariance, to_source)
+        found = make.hypothesis(CLASS_ID, pallet.score, pose=pose)
+        centre, size = pallet.box()
+        middle = make.point((to_source @ moved(origin, centre))[:3, 3])
+        box_pose = make("geometry_msgs/Pose", position=middle, orientation=pose.pose.orientation)
+        box = make("vision_msgs/BoundingBox3D", center=box_pose, size=make.vector(size))
+        boxes_2d.append(make.detection_2d(header, track.id, found, pallet.bbox))
+        boxes_3d.append(
+            make("vision_msgs/Detection3D", header=header, id=track.id, results=[found], bbox=box)
         )
-        box = BoundingBox3D(center=box_pose, size=messages.vector(size))
-        self.detections_2d.append(messages.detection_2d(header, identity, found, pallet.bbox))
-        self.detections_3d.append(
-            Detection3D(header=header, id=identity, results=[found], bbox=box)
-        )
-        self.pallets.append(_pallet(pallet, identity, tf_frame, found.pose))
-        if tf_frame:
-            in_anchor = placement.optical_to_anchor @ origin
-            self.transforms.append(messages.transform(placement.anchor, tf_frame, in_anchor))
+        pallets.append(_pallet(make, pallet, track.id, name, pose))
+    yield "~/detections", make("vision_msgs/Detection2DArray", header=header, detections=boxes_2d)
+    for topic, content in (
+        ("~/detections_3d", {"detections": boxes_3d}),
+        ("~/pallets", {"pallets": pallets}),
+    ):
+        yield topic, make(TOPIC_TYPES[topic], header=header, **content)
 
 
-def pallet_markers(result: PalletResult, placement: Placement) -> list[Marker]:
-    """For each pallet a box, its pockets in the colour of their state, an arrow and a label."""
-    return [
-        marker
-        for rank, pallet in enumerate(result.pallets)
-        for marker in _markers(pallet, rank, placement.optical_to_anchor)
-    ]
+def load_points_message(make: MessageMaker, guidance: Guidance, placement: Placement) -> Any:
+    """In the camera's frame, from which a costmap traces its rays."""
+    points = transformed(placement.optical_to_source, guidance.load_points())
+    return make.cloud(placement.header, points.T)
 
 
-def _markers(pallet: Pallet, rank: int, to_anchor: Array) -> Iterator[Marker]:
-    at = partial(_moved, to_anchor @ messages.rigid_transform(pallet.rotation, pallet.position))
-    centre, size = _box(pallet)
-    yield messages.marker("pallets", Marker.CUBE, at(centre), size, _PALLET_COLOUR)
-    for pocket in pallet.pockets:
-        opening = (_FACE_THICKNESS, pocket.width, pocket.height)
-        blue, green, red = np.divide(POCKET_COLOURS[pocket.clear], 255)
-        middle = at((0, pocket.y, pocket.z))
-        yield messages.marker("pockets", Marker.CUBE, middle, opening, (red, green, blue, 1))
-    yield messages.marker("entry", Marker.ARROW, at((-0.4, 0, 0)), (0.4, 0.03, 0.03), _WHITE)
-    above = at((0, 0, size[2] + 0.15))
-    label = messages.marker("labels", Marker.TEXT_VIEW_FACING, above, (0.1, 0.1, 0.1), _WHITE)
-    label.text = f"{rank}: {pallet.pallet_type or CLASS_ID}"
-    yield label
+def status_message(make: MessageMaker, status: Status) -> Any:
+    fit = status.fit
+    left, right = (
+        make("depot_msgs/TineClearance", **tine._asdict())
+        for tine in (fit.tines if fit else [_UNKNOWN_CLEARANCE] * 2)
+    )
+    return make(
+        "depot_msgs/PickStatus",
+        header=make.header(make.time(status.stamp), status.fork_frame),
+        state=int(status.state),
+        ok_to_enter=status.ok_to_enter,
+        reason_code=int(status.judgement.reason),
+        reason=status.judgement.words,
+        target_id=status.target_id or "",
+        carried_id=status.carried_id or "",
+        predicted=status.predicted,
+        left_tine=left,
+        right_tine=right,
+        stacked_ids=list(status.stacked_ids),
+        **{name: _or_nan(value) for name, value in status.figures().items()},
+    )
 
 
-def _box(pallet: Pallet) -> tuple[Array, Array]:
-    """Centre and size in the pallet's frame. With no known length, it is a slab at the face."""
-    corners = (pallet.outline - pallet.position) @ pallet.rotation
-    low, high = corners.min(axis=0), corners.max(axis=0)
-    low[0], high[0] = 0.0, pallet.length or _FACE_THICKNESS
-    return (low + high) / 2, high - low
-
-
-def _moved(origin: Array, offset: Array | Sequence[float]) -> Array:
-    moved = origin.copy()
-    moved[:3, 3] += origin[:3, :3] @ np.asarray(offset)
-    return moved
-
-
-def _pallet(pallet: Pallet, identity: str, tf_frame: str, pose: PoseWithCovariance) -> msg.Pallet:
-    return msg.Pallet(
+def _pallet(make: MessageMaker, pallet: Pallet, identity: str, tf_frame: str, pose: Any) -> Any:
+    return make(
+        "depot_msgs/Pallet",
         id=identity,
         tf_frame=tf_frame,
         score=float(pallet.score),
@@ -106,15 +105,16 @@ def _pallet(pallet: Pallet, identity: str, tf_frame: str, pose: PoseWithCovarian
         face_width=_or_nan(pallet.face_width),
         face_height=_or_nan(pallet.face_height),
         block_widths=np.array([_or_nan(width) for width in pallet.blocks]),
-        pockets=[_pocket(pocket) for pocket in pallet.pockets],
+        pockets=[_pocket(make, pocket) for pocket in pallet.pockets],
         pallet_type=pallet.pallet_type or "",
         length=_or_nan(pallet.length),
     )
 
 
-def _pocket(pocket: Pocket) -> msg.Pocket:
-    return msg.Pocket(
-        state=_POCKET_STATES[pocket.clear],
+def _pocket(make: MessageMaker, pocket: Pocket) -> Any:
+    message = make.type_named("depot_msgs/Pocket")
+    return message(
+        state=getattr(message, _POCKET_STATES[pocket.clear]),
         y=float(pocket.y),
         z=float(pocket.z),
         width=float(pocket.width),

@@ -14,6 +14,7 @@ from pallet_perception.catalogue import Catalogue
 from pallet_perception.detector import detect
 from pallet_perception.face.measure import measure_face, source_box
 from pallet_perception.face.sampling import NotAFace
+from pallet_perception.forks import TineMask
 from pallet_perception.overlaps import one_face_each
 from pallet_perception.result import Pallet, PalletResult, Unconfirmed
 from pallet_perception.settings import PalletSettings
@@ -36,15 +37,19 @@ class PalletPipeline:
         """Run the detector once, which is when TensorRT builds its engine."""
         self.process(DepthFrame(np.ones((48, 64), np.float32), Pinhole(64, 48, 60, 60, 31.5, 23.5)))
 
-    def process(self, frame: DepthFrame) -> PalletResult:
-        """Find the pallets in a frame."""
+    def process(self, frame: DepthFrame, tines: TineMask | None = None) -> PalletResult:
+        """Find the pallets in a frame. The truck's own `tines` do not block a pocket."""
         settings = self.settings
         frame, turn = turned_upright(frame)
+        if tines is not None and turn is not None:
+            tines = tines.rotated(turn)
         pallets: list[Pallet] = []
         unconfirmed = []
         for detection in detect(self.model, frame, settings.min_score, settings.suppression):
             try:
-                pallet = measure_face(frame, detection, self._edge_model, self._catalogue, settings)
+                pallet = measure_face(
+                    frame, detection, self._edge_model, self._catalogue, settings, tines
+                )
             except NotAFace as reason:
                 box = source_box(frame, detection.corners)
                 unconfirmed.append(Unconfirmed(detection.score, box, str(reason)))

@@ -8,7 +8,9 @@ from typing import Any
 
 import numpy as np
 
+from depot_core.arrays import Array
 from depot_core.transforms import quaternion_from_matrix
+from pallet_perception.guide import Guidance
 from pallet_perception.result import CLASS_ID, Pallet, PalletResult
 
 POCKET_STATES = {True: "clear", False: "blocked", None: "not seen"}
@@ -20,6 +22,37 @@ def to_json(result: PalletResult) -> dict[str, Any]:
         "detections": [_pallet_to_json(pallet) for pallet in result.pallets],
         "unconfirmed": [_plain(dataclasses.asdict(box)) for box in result.unconfirmed],
     }
+
+
+def guidance_to_json(guidance: Guidance, anchor: str) -> dict[str, Any]:
+    """As `to_json`, with each pallet's `id` and its `tracked` pose in `anchor`, and the pick."""
+    line, status, dock = to_json(guidance.result), guidance.status, guidance.dock
+    for detection, track in zip(line["detections"], guidance.tracks):
+        tracked = {**_pose(anchor, track.pose), "covariance": track.covariance.ravel()}
+        detection.update(id=track.id, tracked=_plain(tracked))
+    left, right = (tine._asdict() for tine in status.fit.tines) if status.fit else (None, None)
+    pick = {
+        "dock_pose": dock and {**_pose(anchor, dock.pose), "stamp": dock.stamp},
+        "status": {
+            "state": status.state.name.lower(),
+            "ok_to_enter": status.ok_to_enter,
+            "reason_code": status.judgement.reason.name.lower(),
+            "reason": status.judgement.words,
+            "target_id": status.target_id,
+            "carried_id": status.carried_id,
+            "predicted": status.predicted,
+            "left_tine": left,
+            "right_tine": right,
+            "stacked_ids": status.stacked_ids,
+            **status.figures(),
+        },
+    }
+    return {**line, **_plain(pick)}
+
+
+def _pose(frame_id: str, pose: Array) -> dict[str, Any]:
+    orientation = quaternion_from_matrix(pose)
+    return {"frame_id": frame_id, "position": pose[:3, 3], "orientation": orientation}
 
 
 def to_text(result: PalletResult) -> list[str]:

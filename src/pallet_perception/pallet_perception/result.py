@@ -8,6 +8,7 @@ from depot_core.arrays import Array
 from depot_core.covariance import rotated_covariance
 
 CLASS_ID = "pallet"
+FACE_THICKNESS = 0.02
 
 
 @dataclass(frozen=True)
@@ -55,6 +56,13 @@ class Pallet:
     outline: Array
     """(4, 3) corners of the face in the optical frame, for drawing, unseen sides estimated:
     top left, top right, bottom right, bottom left."""
+
+    def box(self) -> tuple[Array, Array]:
+        """Centre and size in the pallet's frame. With no known length, it is a slab at the face."""
+        corners = (self.outline - self.position) @ self.rotation
+        low, high = corners.min(axis=0), corners.max(axis=0)
+        low[0], high[0] = 0.0, self.length or FACE_THICKNESS
+        return (low + high) / 2, high - low
 
     def rotated(self, turn: Array) -> Pallet:
         """The same pallet in the frame that the 3x3 `turn` leads to."""

@@ -8,14 +8,15 @@ from typing import Any, Callable
 import numpy as np
 from builtin_interfaces.msg import Time
 from rclpy.qos import QoSProfile
-from sensor_msgs.msg import CameraInfo, Image, PointCloud2, PointField
+from sensor_msgs.msg import CameraInfo, Image
 from std_msgs.msg import Header
 from tf2_msgs.msg import TFMessage
 
 from depot_core.arrays import Array
 from depot_core.pinhole import Pinhole
-from depot_ros import messages, qos
+from depot_ros import qos
 from depot_ros.live.session import PATIENCE_SECONDS, Session
+from depot_ros.messages import make
 
 OPTICAL_FRAME = "camera_optical_frame"
 _RESEND_SECONDS = 1.0
@@ -38,25 +39,6 @@ def millimetres(depth: Array) -> Array:
     """Depth in metres as most ToF drivers send it."""
     pixels: Array = np.rint(depth * 1000).astype(np.uint16)
     return pixels
-
-
-def cloud(header: Header, points: Array) -> PointCloud2:
-    """From points (count, 3) or (height, width, 3)."""
-    grid = np.asarray(points, "<f4").reshape(-1, *points.shape[-2:])
-    height, width = grid.shape[:2]
-    fields = [
-        PointField(name=name, offset=4 * axis, datatype=PointField.FLOAT32, count=1)
-        for axis, name in enumerate("xyz")
-    ]
-    return PointCloud2(
-        header=header,
-        height=height,
-        width=width,
-        fields=fields,
-        point_step=12,
-        row_step=12 * width,
-        data=messages.byte_array(grid.tobytes()),
-    )
 
 
 class Camera:
@@ -87,7 +69,7 @@ class Camera:
     def send_pose(self, header: Header, parent: str, matrix: Array, topic: str = "tf") -> None:
         """Say where the header's frame was in `parent`."""
         in_parent = Header(stamp=header.stamp, frame_id=parent)
-        transform = messages.transform(in_parent, header.frame_id, matrix)
+        transform = make.transform(in_parent, header.frame_id, matrix)
         self.publish(topic, TFMessage(transforms=[transform]))
 
     def send_depth(self, header: Header, pixels: Array, camera: Pinhole) -> None:
@@ -113,4 +95,4 @@ class Camera:
 
 
 def depth_image(header: Header, pixels: Array) -> Image:
-    return messages.image(header, pixels, "16UC1" if pixels.dtype == np.uint16 else "32FC1")
+    return make.image(header, pixels, "16UC1" if pixels.dtype == np.uint16 else "32FC1")

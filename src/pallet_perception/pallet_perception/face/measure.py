@@ -28,13 +28,16 @@ from pallet_perception.face.layout import (
 )
 from pallet_perception.face.pockets import inspect_pockets
 from pallet_perception.face.pose import solve_pose
+from pallet_perception.face.sampling import Pixels
 from pallet_perception.face.sketch import sketch_face
 from pallet_perception.face.surface import fit_surface, read_face
+from pallet_perception.forks import TineMask
 from pallet_perception.result import Pallet
 from pallet_perception.settings import PalletSettings
 
 # A pallet of no known type is searched this deep; further in could be the wall behind it.
 _SHORTEST_PALLET = 0.75
+_AT_THE_LENS = np.float32(0.001)
 
 
 def measure_face(
@@ -43,6 +46,7 @@ def measure_face(
     edge_model: Model,
     catalogue: Catalogue,
     settings: PalletSettings,
+    tines: TineMask | None,
 ) -> Pallet:
     """Fit the face in the frame's original points, or raise `NotAFace` with the reason."""
     sketch = sketch_face(frame, detection.corners)
@@ -79,6 +83,8 @@ def measure_face(
         settings.type_tolerance,
     )
     length = entry.length if entry else _SHORTEST_PALLET
+    if tines is not None:
+        pixels = _behind_tines(pixels, tines)
     outline = pose.plane.points(
         np.array([[half, v[HEIGHT]], [-half, v[HEIGHT]], [-half, 0], [half, 0]])
     )
@@ -96,6 +102,12 @@ def measure_face(
         length=entry.length if entry else None,
         outline=outline,
     )
+
+
+def _behind_tines(pixels: Pixels, tines: TineMask) -> Pixels:
+    """The tines' pixels moved up to the lens, where they hide a pocket without being in it."""
+    depth = np.where(tines.covers(pixels.rays, pixels.depth), _AT_THE_LENS, pixels.depth)
+    return pixels._replace(depth=depth)
 
 
 def source_box(frame: DepthFrame, corners: Array) -> tuple[float, float, float, float]:

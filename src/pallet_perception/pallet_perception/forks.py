@@ -1,0 +1,61 @@
+"""The truck's own forks.
+
+Their frame is midway between the tines at the heel, on their top, with +x towards the tips.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from depot_core.arrays import Array
+from depot_core.points import Box
+
+# Allows for the mounting's error, for flexing, and for the mixed pixels along a tine's outline.
+_MASK_MARGIN = 0.02
+
+
+@dataclass(frozen=True)
+class Forks:
+    """Metres."""
+
+    length: float
+    width: float
+    thickness: float
+    spacing: float
+    """Between the tines' centres."""
+
+    @property
+    def tines(self) -> tuple[Box, Box]:
+        """Left, then right."""
+        left, right = (
+            Box((0, y - self.width / 2, -self.thickness), (self.length, y + self.width / 2, 0))
+            for y in (self.spacing / 2, -self.spacing / 2)
+        )
+        return left, right
+
+
+@dataclass(frozen=True)
+class TineMask:
+    """The forks as a camera sees them."""
+
+    forks: Forks
+    optical_to_forks: Array
+
+    def covers(self, rays: Array, depth: Array) -> Array:
+        """Which of the pixels show a tine, or a mix of it and what is behind. Rays are (3, ...)."""
+        turn, eye = self.optical_to_forks[:3, :3], self.optical_to_forks[:3, 3]
+        rays = (turn.astype(np.float32) @ rays.reshape(3, -1)).reshape(rays.shape)
+        covered = np.zeros(depth.shape, bool)
+        for tine in self.forks.tines:
+            enters, leaves = tine.grown(_MASK_MARGIN).crossed(eye, rays)
+            # A camera in a tine's tip looks out of it, and sees what lies beyond.
+            covered |= (enters < leaves) & np.where(enters > 0, depth >= enters, depth <= leaves)
+        return covered
+
+    def rotated(self, turn: Array) -> TineMask:
+        """The same for the optical frame that the 3x3 `turn` leads to."""
+        turned = self.optical_to_forks.copy()
+        turned[:3, :3] = turned[:3, :3] @ turn.T
+        return TineMask(self.forks, turned)

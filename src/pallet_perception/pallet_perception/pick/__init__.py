@@ -1,0 +1,1 @@
+"""What a pick needs of one pallet: choosing it, fitting the forks, and carrying it."""

@@ -1,0 +1,139 @@
+"""What one frame shows in, before and on a pallet, whether or not its face was detected."""
+
+from __future__ import annotations
+
+import functools
+from dataclasses import dataclass
+from typing import Iterable
+
+import cv2
+import numpy as np
+
+from depot_core.arrays import Array
+from depot_core.frame import DepthFrame
+from depot_core.points import Box, PointGrid, probe, transformed
+from depot_core.transforms import inverse
+from pallet_perception.forks import Forks, TineMask
+from pallet_perception.tracking.track import Track
+
+# Boards and splinters stand this far into a pocket that a tine still enters.
+_WALL_MARGIN, _FLOOR_MARGIN, _ROOF_MARGIN = 0.025, 0.03, 0.015
+_MOUTH = 0.08
+_ABOVE_THE_FLOOR = 0.05
+# Square metres and points. Less is noise.
+_LEAST_AREA, _LEAST_POINTS = 0.0005, 4
+# More air than this above a load, and what comes next is not standing on it.
+LOAD_GAP = 0.05
+_OWN_MARGIN = 0.04
+
+
+@dataclass(frozen=True)
+class Solid:
+    """A box, and the 4x4 pose of its frame in the fixed one."""
+
+    pose: Array
+    box: Box
+
+
+class View:
+    """One frame, and where it was taken. Points are made only when a question needs them."""
+
+    def __init__(self, frame: DepthFrame, camera: Array, mask: TineMask | None) -> None:
+        self.frame, self.camera, self.mask = frame, camera, mask
+
+    @functools.cached_property
+    def grid(self) -> PointGrid:
+        return PointGrid(self.frame)
+
+    def points_in(self, pose: Array) -> Array:
+        """The grid's points in the frame that has this pose."""
+        return transformed(inverse(pose) @ self.camera, self.grid.points)
+
+    def obstacle_among(self, candidates: Array) -> Array | None:
+        """Those of the grid's points that are solid and not our tines, if they are enough."""
+        grid = self.grid
+        if np.count_nonzero(candidates) < _LEAST_POINTS:
+            return None
+        solid: Array = candidates & grid.on_surface
+        if self.mask is not None:
+            solid[solid] = ~self.mask.covers(grid.rays[:, solid], grid.depth[solid])
+        enough = np.count_nonzero(solid) >= _LEAST_POINTS and grid.area(solid) > _LEAST_AREA
+        return solid if enough else None
+
+    def within(self, solids: Iterable[Solid]) -> Array:
+        """Which of the grid's points belong to any of the solids."""
+        inside = np.zeros(self.grid.depth.shape, bool)
+        for solid in solids:
+            inside |= solid.box.grown(_OWN_MARGIN).holds(self.points_in(solid.pose))
+        return inside
+
+    def points_without(self, solids: Iterable[Solid]) -> Array:
+        """Optical-frame points (3, count) of everything but the tines and these solids."""
+        grid = self.grid
+        own = self.within(solids) & grid.returned
+        # Mixed pixels trail from a load's outline, and would stand in the costmap like posts.
+        own |= (
+            cv2.dilate(own.view(np.uint8), np.ones((3, 3), np.uint8)).view(bool) & ~grid.on_surface
+        )
+        if self.mask is not None:
+            own |= self.mask.covers(grid.rays, grid.depth)
+        return np.asarray(grid.points[:, grid.returned & ~own])
+
+
+class Surroundings:
+    """A view, seen from one pallet."""
+
+    def __init__(self, view: View, track: Track) -> None:
+        self._view, self._track = view, track
+        self._points = view.points_in(track.pose)
+
+    def obstacles_in_pockets(self, depth: float) -> list[float | None]:
+        """How deep the obstacle in the left and in the right pocket lies, if there is one."""
+        _, across, upright, _, _, yaw = (2 * self._track.deviations()).tolist()
+        wall = _WALL_MARGIN + across + yaw * depth
+        found = []
+        for (_, right, bottom), (_, left, top) in self._track.shape.pockets(depth):
+            low = -_MOUTH, right + wall, bottom + _FLOOR_MARGIN + upright
+            points = self._obstacle(Box(low, (depth, left - wall, top - _ROOF_MARGIN - upright)))
+            found.append(None if points is None else max(float(np.median(points[0])), 0.0))
+        return found
+
+    def is_path_blocked(self, forks: Forks, reach: float) -> bool:
+        """Whether anything stands between the tines or before them, within `reach` of the face."""
+        half = (forks.spacing + forks.width) / 2
+        lane = Box((-reach, -half, _ABOVE_THE_FLOOR), (-_MOUTH, half, self._track.shape.height))
+        return self._obstacle(lane) is not None
+
+    def load_height(self, length: float) -> float | None:
+        """From the deck up to the first gap. If that is out of view, the most ever seen."""
+        view, track, shape = self._view, self._track, self._track.shape
+        half = shape.half_width - _WALL_MARGIN
+        column = Box((-_MOUTH, -half, shape.height), (length - _MOUTH, half, np.inf))
+        heights = np.sort(self._points[2][column.holds(self._points) & view.grid.returned])
+        heights = np.concatenate([[shape.height], heights, [np.inf]])
+        to_optical = inverse(view.camera) @ track.pose
+        gap = LOAD_GAP + 1.5 * view.grid.cell_angle * float(np.linalg.norm(to_optical[:3, 3]))
+        top = float(heights[np.argmax(np.diff(heights) > gap)])
+        # Noise alone lifts an empty deck's points this far.
+        height = top - shape.height if top - shape.height > _ROOF_MARGIN else 0.0
+        ends = transformed(to_optical, np.array([(0, 0, shape.height), (0, 0, top + 2 * gap)]).T)
+        if probe(view.frame, ends).in_view.all():
+            return height
+        return max(height, track.load_height or 0.0) or track.load_height
+
+    def _obstacle(self, box: Box) -> Array | None:
+        solid = self._view.obstacle_among(box.holds(self._points) & self._view.grid.returned)
+        return None if solid is None else self._points[:, solid]
+
+
+def stacked_on(track: Track, others: Iterable[Track]) -> list[Track]:
+    """Those that rest on this pallet or its load, lowest first. A rack's next level does not."""
+    to_own, half = inverse(track.pose), track.shape.half_width
+    places = [((to_own @ other.pose)[:3, 3].tolist(), other) for other in others]
+    top, stack = track.shape.height + (track.load_height or 0.0), []
+    for (x, y, z), other in sorted(places, key=lambda place: place[0][2]):
+        is_above = abs(x) < half and abs(y) < half and z > track.shape.height / 2
+        if is_above and z < top + LOAD_GAP and other.sightings > 1:
+            stack.append(other)
+            top = max(top, z + other.shape.height)
+    return stack

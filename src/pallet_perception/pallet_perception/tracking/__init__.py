@@ -1,0 +1,1 @@
+"""Follows pallets from frame to frame in the fixed frame."""
