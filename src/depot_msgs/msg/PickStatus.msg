@@ -40,6 +40,8 @@ string target_id
 string carried_id
 # The target was not measured in the last frame, so its pose is carried on odometry.
 bool predicted
+# The truck enters in reverse.
+bool forks_behind
 
 # The rest is of the target, or else of the pallet that the tines are in.
 

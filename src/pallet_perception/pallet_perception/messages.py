@@ -88,6 +88,7 @@ def status_message(make: MessageMaker, status: Status) -> Any:
         target_id=status.target_id or "",
         carried_id=status.carried_id or "",
         predicted=status.predicted,
+        forks_behind=status.forks_behind,
         left_tine=left,
         right_tine=right,
         stacked_ids=list(status.stacked_ids),

@@ -41,6 +41,7 @@ def guidance_to_json(guidance: Guidance, anchor: str) -> dict[str, Any]:
             "target_id": status.target_id,
             "carried_id": status.carried_id,
             "predicted": status.predicted,
+            "forks_behind": status.forks_behind,
             "left_tine": left,
             "right_tine": right,
             "stacked_ids": status.stacked_ids,

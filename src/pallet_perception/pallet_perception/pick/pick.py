@@ -99,6 +99,7 @@ class Pick:
             target_id=target.id if target else None,
             carried_id=carried[0].id if carried else None,
             predicted=target is not None and not target.in_last_frame,
+            forks_behind=at is not None and at.behind,
             fork_height=None if at is None else float(at.pose[2, 3]) - at.floor,
             fit=None if self._lost_because and subject is not self.hold.track else fit,
             seen_depth=min(pocket.seen_depth for pocket in subject.pockets) if subject else None,

@@ -38,6 +38,7 @@ class Status:
     target_id: str | None = None
     carried_id: str | None = None
     predicted: bool = False
+    forks_behind: bool = False
     fork_height: float | None = None
     fit: Fit | None = None
     seen_depth: float | None = None

@@ -18,6 +18,8 @@ class ForkPose(NamedTuple):
     pose: Array
     floor: float
     """The height of the base frame."""
+    behind: bool
+    """Whether the tips point against the base frame's x."""
     stamp: float | None
     """None if nothing between the two frames moves."""
 
@@ -29,8 +31,10 @@ def locate_forks(situation: Situation, settings: PalletSettings) -> ForkPose:
     tree, frames = situation.transforms, situation.settings
     stamp = tree.latest_stamp(frames.fixed_frame, settings.fork_frame)
     pose = tree.lookup(frames.fixed_frame, settings.fork_frame, stamp)
-    floor = tree.lookup(frames.fixed_frame, frames.base_frame, None)[2, 3]
-    return ForkPose(settings.forks, pose, float(floor), stamp)
+    base = tree.lookup(frames.fixed_frame, frames.base_frame, None)
+    return ForkPose(
+        settings.forks, pose, float(base[2, 3]), bool(base[:3, 0] @ pose[:3, 0] < 0), stamp
+    )
 
 
 def tine_mask(situation: Situation, settings: PalletSettings, stamp: float) -> TineMask | None:
