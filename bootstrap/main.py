@@ -42,7 +42,7 @@ def _run(arguments: list[str]) -> int:
     command, *rest = arguments or ["--help"]
     if command == "exec" and not rest:
         raise SetupError("exec needs a command, as in `./depot exec python`.")
-    environment = _prepare(command)
+    environment = _prepare(command, needs_ros=command in NEEDS_ROS or "--publish" in rest)
     if command == "test":
         return run_checks(environment, rest)
     if command == "--help":
@@ -54,14 +54,14 @@ def _run(arguments: list[str]) -> int:
         raise SetupError(f"Cannot run {program[0]}: {error.strerror}") from error
 
 
-def _prepare(command: str) -> Environment:
+def _prepare(command: str, needs_ros: bool) -> Environment:
     environment = Environment()
-    if command in NEEDS_ROS:
+    if needs_ros:
         ros.require_support(environment)
     environment.create()
     environment.install_project()
     for extra in EXTRAS.get(command, []):
         environment.install_project(extra)
-    if command in NEEDS_ROS:
+    if needs_ros:
         ros.prepare(environment)
     return environment

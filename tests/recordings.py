@@ -1,9 +1,16 @@
 """Bags written by rosbags' and mcap's own writers, so that our reader is checked against theirs."""
 
+import dataclasses
+import itertools
+
 import mcap.writer
+import numpy as np
 import pytest
 from rosbags import rosbag1, rosbag2
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
+
+from depot_core.bags.making import make
+from real_messages import Messages
 
 TYPES = get_typestore(Stores.ROS2_HUMBLE)
 FORMATS = ("mcap", "db3", "bag")
@@ -11,6 +18,27 @@ FORMATS = ("mcap", "db3", "bag")
 needs_new_rosbags = pytest.mark.skipif(
     not hasattr(rosbag2, "StoragePlugin"), reason="this rosbags cannot write version 9 or MCAP"
 )
+
+
+def drive(shots, frames, start=1_700_000_000.0, hertz=30, prefix=""):
+    """A truck that goes to and fro through the shots. Its odometry comes just after each image."""
+    mount = shots[0].camera_pose.copy()
+    mount[:2, 3] = 0.4, 0.0
+    views = [(shot, np.rint(shot.depth * 1000).astype(np.uint16)) for shot in shots]
+    info = Messages("rosbags").camera_info(shots[0].camera)
+
+    def tf(stamp, parent, child, pose):
+        transform = make.transform(make.header(make.time(stamp), parent), child, pose)
+        return make("tf2_msgs/TFMessage", transforms=[transform])
+
+    yield f"{prefix}/tf_static", start, tf(start, "base_link", "tof_optical", mount)
+    for number, (shot, pixels) in zip(range(frames), itertools.cycle(views + views[-2:0:-1])):
+        stamp = start + number / hertz
+        info = dataclasses.replace(info, header=make.header(make.time(stamp), "tof_optical"))
+        truck = shot.camera_pose @ np.linalg.inv(mount)
+        yield f"{prefix}/tof/camera_info", stamp + 0.01, info
+        yield f"{prefix}/tof/depth", stamp + 0.01, make.image(info.header, pixels, "16UC1")
+        yield f"{prefix}/tf", stamp + 0.015, tf(stamp, "odom", "base_link", truck)
 
 
 def write_bag(path, messages, kind="mcap", compression=None, qos=None, chunk_bytes=2**20):

@@ -9,6 +9,7 @@
   <buildtool_depend>ament_cmake</buildtool_depend>
   <buildtool_depend>ament_cmake_python</buildtool_depend>
   <exec_depend>ament_index_python</exec_depend>
+  <exec_depend>depot_cli</exec_depend>
   <exec_depend>depot_core</exec_depend>
   <exec_depend>depot_ros</exec_depend>
   <exec_depend>launch</exec_depend>

@@ -7,6 +7,7 @@
   <license>Apache-2.0</license>
 
   <buildtool_depend>python3-setuptools</buildtool_depend>
+  <exec_depend>bond</exec_depend>
   <exec_depend>builtin_interfaces</exec_depend>
   <exec_depend>depot_core</exec_depend>
   <exec_depend>diagnostic_msgs</exec_depend>
@@ -15,6 +16,7 @@
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>rcl_interfaces</exec_depend>
   <exec_depend>rclpy</exec_depend>
+  <exec_depend>rosgraph_msgs</exec_depend>
   <exec_depend>sensor_msgs</exec_depend>
   <exec_depend>std_msgs</exec_depend>
   <exec_depend>tf2_msgs</exec_depend>
@@ -25,7 +27,6 @@
   <test_depend>python3-psutil</test_depend>
   <test_depend>python3-pytest</test_depend>
   <test_depend>python3-pytest-timeout</test_depend>
-  <test_depend>rosgraph_msgs</test_depend>
 
   <export>
     <build_type>ament_python</build_type>

@@ -9,6 +9,7 @@ from depot_core.bags.playback import BadFrame, PlacedFrame, Playback, Rig, Trans
 from depot_core.bags.reader import open_bag
 from depot_core.bags.storage import BagError
 from depot_core.calibration import Calibration
+from depot_core.frame_names import FramePool
 from depot_core.mount import Mount
 from depot_core.node_settings import NodeSettings
 from depot_core.pinhole import Pinhole
@@ -210,7 +211,7 @@ def test_a_mount_replaces_the_recorded_one_and_a_live_nodes_frames_are_left_out(
     mount = Mount("base_link", "optical", rigid_transform(LOOKING_AHEAD, (0.7, 0, 0)))
     wanted = (PlacedFrame, Transforms)
     (*moves, frame), _ = played(
-        tmp_path, messages, wanted=wanted, mount=mount, own_frames=["pallet_0"]
+        tmp_path, messages, wanted=wanted, mount=mount, own_frames=FramePool("pallet")
     )
     assert camera_x(frame) == pytest.approx(3.7)
     children = {step.child_frame_id for event in moves for step in event.transforms}

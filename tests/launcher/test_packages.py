@@ -10,6 +10,7 @@ import pytest
 SOURCES = Path(__file__).parents[2] / "src"
 ROSDEP_KEYS = {
     "cv2": "python3-opencv",
+    "jinja2": "python3-jinja2",
     "lz4": "python3-lz4",
     "numba": "python3-numba",
     "numpy": "python3-numpy",

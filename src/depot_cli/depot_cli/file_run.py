@@ -3,16 +3,13 @@
 from __future__ import annotations
 
 import contextlib
-import json
 import time
 from pathlib import Path
 from typing import Iterator, Sequence
 
-import cv2
-import typer
-
-from depot_cli.detectors import Detector
-from depot_cli.output import report_error, report_progress
+from depot_cli.detectors import Detector, start_pipeline
+from depot_cli.output import report_error
+from depot_cli.result_lines import print_json, print_text
 from depot_cli.sources import DepthReader, files_in, picture_paths
 from depot_core.depth_files import DEPTH_SUFFIXES
 from depot_core.errors import DepotError
@@ -36,13 +33,7 @@ class FileRun:
         self._picture_folder = picture_folder
         self._reader = DepthReader(settings, camera_info)
         self._failures = 0
-        cv2.setNumThreads(settings.threads)
-        self._pipeline = detector.make_pipeline(settings)
-        self._pipeline.warm_up()
-        provider = self._pipeline.model.provider
-        fell_back = settings.provider not in ("auto", provider)
-        note = f" ({settings.provider} is not available)" if fell_back else ""
-        report_progress(f"inference provider: {provider}{note}")
+        self._pipeline = start_pipeline(detector, settings)
 
     def process(self, paths: Sequence[Path]) -> bool:
         """Whether every one of the files and folders could be processed."""
@@ -62,17 +53,9 @@ class FileRun:
         result = self._pipeline.process(frame)
         latency_ms = 1000 * (time.perf_counter() - started)
         if self._as_json:
-            line = {
-                "source": str(source),
-                "stamp": frame.stamp,
-                "frame_id": frame.frame_id or None,
-                "latency_ms": round(latency_ms, 3),
-                **self._detector.to_json(result),
-            }
-            typer.echo(json.dumps(line))
+            print_json(source, frame, latency_ms, self._detector.to_json(result))
         else:
-            heading = f"{typer.format_filename(source)} ({latency_ms:.1f} ms)"
-            typer.echo("\n  ".join([heading, *self._detector.to_text(result)]))
+            print_text(str(source), latency_ms, self._detector.to_text(result))
         if picture is not None:
             write_image(picture, self._detector.draw(frame, result))
 

@@ -8,6 +8,7 @@ import typer
 
 from depot_cli import demo, detect, evaluate, models
 from depot_cli.output import report_error
+from depot_cli.replay.command import replay
 from depot_core.errors import DepotError
 
 app = typer.Typer(
@@ -26,6 +27,7 @@ def depot() -> None:
 
 app.command()(demo.demo)
 app.command()(detect.detect)
+app.command()(replay)
 app.command("eval")(evaluate.evaluate)
 app.command()(models.synth)
 app.command()(models.train)

@@ -1,5 +1,7 @@
 """Results go to standard output, and everything else to standard error."""
 
+from __future__ import annotations
+
 from contextlib import contextmanager
 from typing import Iterator
 
@@ -12,7 +14,11 @@ def report_progress(message: str) -> None:
     typer.echo(message, err=True)
 
 
-def report_error(error: Exception) -> None:
+def report_warning(message: str) -> None:
+    typer.secho(f"warning: {message}", err=True, fg="yellow")
+
+
+def report_error(error: Exception | str) -> None:
     typer.secho(f"error: {error}", err=True, fg="red")
 
 

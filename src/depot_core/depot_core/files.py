@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import uuid
 from pathlib import Path
+from typing import BinaryIO, Iterator
 
 import cv2
 import yaml
@@ -24,22 +26,30 @@ def read_yaml(path: str | Path, fault: type[DepotError]) -> object:
         raise fault(f"{path} is not valid YAML: {' '.join(str(error).split())}") from error
 
 
-def write_atomically(path: str | Path, data: bytes) -> None:
-    """Write a file, and its folders, so that a reader sees all of it or what was there before."""
+@contextlib.contextmanager
+def written_whole(path: str | Path) -> Iterator[BinaryIO]:
+    """A stream to a file, and its folders. A reader sees all of it or what was there before."""
     path = Path(path)
     partial = path.with_name(f".{uuid.uuid4().hex}.partial")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
             with partial.open("wb") as stream:
-                stream.write(data)
+                yield stream
                 stream.flush()
                 os.fsync(stream.fileno())
             partial.replace(path)
         finally:
             partial.unlink(missing_ok=True)
+    except BrokenPipeError:
+        raise  # Standard output's, met while the file was open.
     except OSError as error:
         raise DepotError(f"cannot write {path}: {error.strerror}") from error
+
+
+def write_atomically(path: str | Path, data: bytes) -> None:
+    with written_whole(path) as stream:
+        stream.write(data)
 
 
 def write_image(path: str | Path, image: Array) -> None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import deque
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, Container, Iterator, Union
+from typing import Any, Iterator, Union
 
 import numpy as np
 
@@ -18,6 +18,7 @@ from depot_core.bags.recorded_tf import RecordedTf
 from depot_core.bags.storage import Record
 from depot_core.calibration import Calibration
 from depot_core.errors import CalibrationError, DepotError, FrameError
+from depot_core.frame_names import FramePool
 from depot_core.messages import stamp_seconds
 from depot_core.mount import Mount
 from depot_core.node_settings import NodeSettings
@@ -30,11 +31,19 @@ _MOST_FRAMES_HELD = 64
 
 
 @dataclass(frozen=True)
-class PlacedFrame:
-    """A frame for a pipeline. Its situation holds only until the next event is asked for."""
-
+class _Turn:
     time_ns: int
     """In the bag's time, when its wait for a transform ended."""
+    number: int
+    """Among the bag's frames, good and bad, from 0."""
+    seconds: float
+    """Of recording since the first frame."""
+
+
+@dataclass(frozen=True)
+class PlacedFrame(_Turn):
+    """A frame for a pipeline. Its situation holds only until the next event is asked for."""
+
     record: Record
     camera_info: Any | None
     """The message that it was decoded with."""
@@ -43,10 +52,9 @@ class PlacedFrame:
 
 
 @dataclass(frozen=True)
-class BadFrame:
+class BadFrame(_Turn):
     """A frame that could not be decoded."""
 
-    time_ns: int
     stamp: float | None
     error: DepotError
 
@@ -73,12 +81,14 @@ class Rig:
     """For when no CameraInfo topic is read."""
     mount: Mount | None = None
     """In place of the recorded transform to the camera."""
-    own_frames: Container[str] = ()
+    own_frames: FramePool | None = None
     """Those that the detector publishes, which are not read back."""
 
 
 @dataclass(frozen=True)
 class _Held:
+    number: int
+    seconds: float
     record: Record
     message: Any
     """Or the FrameError that decoding it raised, which keeps its turn among the frames."""
@@ -93,6 +103,7 @@ class Playback:
         self._recorded_tf = RecordedTf(bag, topics.tf_static, rig.own_frames, rig.mount)
         self._tree = TransformTree()
         self._held: deque[_Held] = deque()
+        self._last_held: _Held | None = None
         self._timeout_ns = round(rig.node_settings.tf_timeout * 1e9)
         self._time_ns = 0
         self._odometry: tuple[float, int] | None = None
@@ -135,7 +146,12 @@ class Playback:
             message = decode(record)
         except FrameError as error:
             message = error
-        self._held.append(_Held(record, message, self._info))
+        number, seconds = 0, 0.0
+        if (last := self._last_held) is not None:
+            number = last.number + 1
+            seconds = last.seconds + max(record.time_ns - last.record.time_ns, 0) * 1e-9
+        self._last_held = _Held(number, seconds, record, message, self._info)
+        self._held.append(self._last_held)
 
     def _take_in(self, record: Record) -> Iterator[Event]:
         try:
@@ -192,8 +208,9 @@ class Playback:
 
     def _release(self) -> Event:
         held, rig = self._held.popleft(), self._rig
+        turn = self._time_ns, held.number, held.seconds
         if isinstance(held.message, FrameError):
-            return BadFrame(self._time_ns, None, held.message)
+            return BadFrame(*turn, None, held.message)
         stamp = stamp_seconds(held.message.header.stamp)
         try:
             frame, placement = self._kind.decode(
@@ -203,10 +220,10 @@ class Playback:
                 partial(place, transforms=self._tree, settings=rig.node_settings),
             )
         except (CalibrationError, FrameError) as error:
-            return BadFrame(self._time_ns, stamp, error)
+            return BadFrame(*turn, stamp, error)
         self._camera = stamp, held.record.time_ns
         situation = Situation(placement, self._tree, rig.node_settings, self.now or 0.0)
-        return PlacedFrame(self._time_ns, held.record, held.info, frame, situation)
+        return PlacedFrame(*turn, held.record, held.info, frame, situation)
 
     def _calibration(self, info: Any) -> Calibration:
         if info is None:

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import contextlib
-from typing import Any, Container
+from typing import Any
 
 from depot_core.bags.making import make
 from depot_core.bags.reader import Bag, decode
 from depot_core.bags.storage import Record
 from depot_core.errors import FrameError
+from depot_core.frame_names import FramePool
 from depot_core.mount import Mount
 
 
@@ -16,10 +17,10 @@ class RecordedTf:
     """Leaves out what a live detector published, and puts a new mount in place of the old."""
 
     def __init__(
-        self, bag: Bag, static_topic: str | None, own_frames: Container[str], mount: Mount | None
+        self, bag: Bag, static_topic: str | None, own_frames: FramePool | None, mount: Mount | None
     ) -> None:
         self._static_topic = static_topic
-        self._own_frames = own_frames
+        self._own_frames = own_frames or ()
         self._mounted_frame = mount.camera_frame if mount else None
         self._static: dict[str, Any] = {}
         # They held before the recording began, however late the recorder came to hear of them.

@@ -1,0 +1,66 @@
+"""Play a bag's camera and TF to a live detector, in a ROS domain of their own."""
+
+from __future__ import annotations
+
+import atexit
+import os
+import sys
+from contextlib import ExitStack
+
+from launch import Action, LaunchContext, LaunchDescription
+from launch.actions import ExecuteProcess, LogInfo, OpaqueFunction, Shutdown
+
+from depot_bringup.detectors import PALLET
+from depot_bringup.robot import Robot, declare
+from depot_core.errors import SettingsError
+from depot_ros.live.replay_domain import replay_domain
+
+ARGUMENTS = {
+    "bag": ("", "A rosbag2 folder, an MCAP or SQLite file, or a ROS 1 bag."),
+    "domain": ("", "A ROS domain to play in. By default an idle one, on this machine only."),
+    "rate": ("1.0", "How many times as fast as it was recorded."),
+    "calibration": ("", "A file from `depot calibrate`, in place of the recorded mount."),
+    **PALLET.arguments(),
+    "use_sim_time": ("true", "Follow the bag's clock."),
+    "depth": ("", "The bag's topic of depth images, if it is not found."),
+    "points": ("", "The bag's topic of clouds, to be played instead."),
+    "camera_info": ("", "The bag's CameraInfo topic, if it is not found."),
+    "tf_namespace": ("", "The namespace of the bag's TF, if it is not found."),
+}
+PLAYER_OPTIONS = {
+    "namespace": "--namespace",
+    "rate": "--rate",
+    "calibration": "--calibration",
+    "depth": "--topic",
+    "points": "--topic",
+    "camera_info": "--info-topic",
+    "tf_namespace": "--tf-namespace",
+}
+
+
+def start(context: LaunchContext) -> list[Action]:
+    robot = Robot(context)
+    if not robot.text("bag"):
+        raise SettingsError("name the recording, as in bag:=dock.mcap")
+    # Every process that starts from here on inherits the domain.
+    claim = ExitStack()
+    atexit.register(claim.close)
+    way_in = claim.enter_context(replay_domain(robot.text("domain") or None))
+    player = [sys.executable, "-m", "depot_cli", "replay", PALLET.kind, robot.text("bag")]
+    player += ["--publish", "--domain", os.environ["ROS_DOMAIN_ID"]]
+    player += ["--config", robot.file("params_file")]
+    for argument, option in PLAYER_OPTIONS.items():
+        player += [option, robot.text(argument)] if robot.text(argument) else []
+    # The player publishes on the node's own names, whatever the bag's or a preset's are.
+    context.launch_configurations.update({topic: topic for topic in PALLET.topics})
+    # RViz stays open on the last frame.
+    at_end = [] if robot.flag("rviz") else [Shutdown(reason="the player has ended")]
+    return [
+        LogInfo(msg=f"To join this replay from another shell: {way_in}"),
+        *PALLET.nodes(robot),
+        ExecuteProcess(cmd=player, name="bag_player", output="screen", on_exit=at_end),
+    ]
+
+
+def generate_launch_description() -> LaunchDescription:
+    return LaunchDescription([*declare(ARGUMENTS), OpaqueFunction(function=start)])

@@ -1,0 +1,1 @@
+"""`depot replay`: a recording, as the node would process it."""

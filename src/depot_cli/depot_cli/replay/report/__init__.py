@@ -1,0 +1,1 @@
+"""`--report`: one HTML page, whose size and memory do not grow with the bag."""

@@ -1,0 +1,95 @@
+"""`depot replay --publish` and its launch file, with a real node over DDS on loopback."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+pytest.importorskip("rclpy", reason="ROS 2 is not on the path; ./depot test sets it up")
+
+from depot_msgs.msg import PalletArray
+from sensor_msgs.msg import Image
+from tf2_msgs.msg import TFMessage
+
+from depot_core.bags.making import make
+from depot_core.messages import stamp_seconds
+from depot_ros.live.remote import RemoteNode
+from depot_ros.live.session import open_session
+from depot_sim.showcase import approach
+from recordings import drive, write_bag
+
+FRAMES = 8
+REPLAY = [sys.executable, "-m", "depot_cli", "replay", "pallet"]
+
+
+@pytest.fixture(scope="module")
+def bag(tmp_path_factory):
+    """From a truck that was also told to drive, and whose detector was running."""
+    messages = []
+    for topic, seconds, message in drive(list(approach(FRAMES, 320, 240)), FRAMES, hertz=5):
+        messages += [(topic, seconds, message), ("/cmd_vel", seconds, make("geometry_msgs/Twist"))]
+        messages.append(("/detected_dock_pose", seconds, make("geometry_msgs/PoseStamped")))
+    return str(write_bag(tmp_path_factory.mktemp("publishing") / "dock", messages))
+
+
+@pytest.fixture
+def session():
+    with open_session() as session:
+        yield session
+
+
+def test_the_live_node_gives_the_poses_of_the_replay_and_no_command_is_played(session, bag):
+    output = subprocess.run([*REPLAY, bag, "--json"], capture_output=True, check=True).stdout
+    replayed = [json.loads(line) for line in output.splitlines()]
+    session.start_node("pallet_perception.node", {"autostart": True, "use_sim_time": True})
+    node = RemoteNode(session, "pallet_perception")
+    answers, transforms = node.listen(PalletArray, "pallets"), session.listen(TFMessage, "tf")
+    node.wait_until_active()
+    where = ["--domain", os.environ["ROS_DOMAIN_ID"], "--namespace", session.namespace]
+    with subprocess.Popen([*REPLAY, bag, "--publish", *where]) as player:
+        try:
+            session.wait(lambda: answers, "a first answer")
+            played = session.node.get_publisher_names_and_types_by_node(
+                "bag_player", session.namespace
+            )
+            session.wait(lambda: player.poll() is not None, "the end of the bag")
+        finally:
+            player.kill()
+    assert player.returncode == 0
+    leaves = {topic.rpartition("/")[2] for topic, _ in played} - {"rosout", "parameter_events"}
+    assert leaves == {"depth", "camera_info", "tf", "tf_static", "clock"}
+
+    tracked = {
+        (stamp_seconds(step.header.stamp), step.child_frame_id): step.transform.translation
+        for message in transforms
+        for step in message.transforms
+    }
+    assert [stamp_seconds(answer.header.stamp) for answer in answers] == [
+        line["stamp"] for line in replayed
+    ]
+    for answer, line in zip(answers, replayed):
+        assert [pallet.id for pallet in answer.pallets] == [d["id"] for d in line["detections"]]
+        assert answer.pallets
+        for pallet, found in zip(answer.pallets, line["detections"]):
+            measured, fused = pallet.pose.pose.position, tracked[line["stamp"], pallet.tf_frame]
+            for point, expected in ((measured, found), (fused, found["tracked"])):
+                np.testing.assert_allclose(
+                    [point.x, point.y, point.z], expected["position"], 0, 1e-9
+                )
+
+
+def test_unless_told_otherwise_it_stays_out_of_the_shells_domain(session, bag):
+    """The session stands for a robot, in the domain that the player's environment names."""
+    frames = session.listen(Image, "depth")
+    player = session.start([*REPLAY, bag, "--publish", "--namespace", session.namespace])
+    session.wait(lambda: "Waiting for a subscriber" in player.output(), "the player")
+    session.spin(1.5)
+    (domain,) = re.findall(r"export ROS_DOMAIN_ID=(\d+) .*LOCALHOST", player.output())
+    assert domain != os.environ["ROS_DOMAIN_ID"]
+    assert (frames, session.node.count_publishers("depth")) == ([], 0)
+    assert player.stop() == 0
+    assert "Traceback" not in player.output()
