@@ -171,6 +171,17 @@ def test_a_corrupt_message_is_a_named_error(tmp_path, kind):
         decode(record)
 
 
+@pytest.mark.parametrize("kind", FORMATS)
+@pytest.mark.parametrize("chunk_bytes", [30_000, 2**20])
+@pytest.mark.parametrize("laps", [1, 2])
+def test_a_file_written_a_topic_at_a_time_is_read_in_time(tmp_path, kind, chunk_bytes, laps):
+    messages = list(recording(range(5))) * laps
+    by_topic = sorted(messages, key=lambda message: message[0])
+    with open_bag(write_bag(tmp_path / "a", by_topic, kind, chunk_bytes=chunk_bytes)) as bag:
+        read = [(record.topic.name, record.time_ns / 1e9) for record in bag.records()]
+    assert read == [message[:2] for message in messages]
+
+
 def test_offered_qos_is_read_as_numbers_and_as_words(tmp_path):
     qos = {
         "/tf": "- {reliability: 1, durability: 1}\n- {reliability: 2, durability: 2}",

@@ -57,6 +57,9 @@ class McapFile:
         counts = self._statistics.channel_message_counts
         return [(topic, counts.get(channel, 0)) for channel, topic in self._topics.items()]
 
+    def spans(self) -> Iterator[tuple[int, int]]:
+        return ((index.message_start_time, index.message_end_time) for index in self._chunks())
+
     def records(self, names: Collection[str] | None) -> Iterator[Record]:
         with self._path.open("rb") as stream:
             for opcode, body in self._data(stream, names):
@@ -75,12 +78,13 @@ class McapFile:
         if opcode != Opcode.FOOTER or magic != MAGIC:
             self._complain("it is cut off")
             return
-        self._summary_start = start
+        self._summary_start = start = min(start, self._path.stat().st_size)
         statistics, indexed_chunks = None, 0
         for opcode, body in self._summary():
             self._learn(opcode, body)
-            indexed_chunks += opcode == Opcode.CHUNK_INDEX
-            if opcode == Opcode.STATISTICS:
+            if opcode == Opcode.CHUNK_INDEX:
+                indexed_chunks += _parse(records.ChunkIndex, body).chunk_start_offset < start
+            elif opcode == Opcode.STATISTICS:
                 statistics = _parse(records.Statistics, body)
         # Every part of a summary is optional.
         if (
@@ -119,13 +123,16 @@ class McapFile:
         wanted = {
             key for key, topic in self._topics.items() if names is None or topic.name in names
         }
-        for opcode, body in self._summary():
+        for index in self._chunks():
+            if not index.message_index_offsets or wanted & index.message_index_offsets.keys():
+                stream.seek(index.chunk_start_offset + _RECORD_HEAD.size)
+                length = min(index.chunk_length, MAX_RECORD_BYTES) - _RECORD_HEAD.size
+                yield Opcode.CHUNK, stream.read(max(length, 0))
+
+    def _chunks(self) -> Iterator[Any]:
+        for opcode, body in self._summary() if self._statistics else ():
             if opcode == Opcode.CHUNK_INDEX:
-                index = _parse(records.ChunkIndex, body)
-                if not index.message_index_offsets or wanted & index.message_index_offsets.keys():
-                    stream.seek(index.chunk_start_offset + _RECORD_HEAD.size)
-                    length = min(index.chunk_length, MAX_RECORD_BYTES) - _RECORD_HEAD.size
-                    yield Opcode.CHUNK, stream.read(max(length, 0))
+                yield _parse(records.ChunkIndex, body)
 
     def _records_in(self, opcode: int, body: bytes) -> Iterator[Record]:
         if opcode == Opcode.MESSAGE:

@@ -16,6 +16,7 @@ from rosbags.serde import SerdeError
 from depot_core.bags import mcap_file, ros1_file, sqlite_file
 from depot_core.bags.compression import ZSTD_MAGIC, unpack, unpacked_pieces
 from depot_core.bags.layout import files_of
+from depot_core.bags.order import is_in_order, merged_by_time
 from depot_core.bags.storage import BagError, Bytes, Complain, Record, Storage, Topic
 from depot_core.bags.types import standard_types
 from depot_core.errors import FrameError
@@ -71,7 +72,8 @@ class Bag:
         """Those with messages, by name."""
         self.counts: Counter[str] = Counter()
         self._scratch = scratch
-        self._storages: list[Storage] = []
+        self._storages: list[tuple[Storage, bool]] = []
+        """Each with whether it is in the order of time."""
         with _naming(path):
             files = files_of(path, self._complainer(path))
         for file in files:
@@ -88,8 +90,11 @@ class Bag:
     def records(self, names: Collection[str] | None = None) -> Iterator[Record]:
         """The messages of those topics, or of all, in the order in which they were recorded."""
         with _naming(self.path):
-            for storage in self._storages:
-                yield from storage.records(names)
+            for storage, is_ordered in self._storages:
+                if is_ordered:
+                    yield from storage.records(names)
+                else:
+                    yield from merged_by_time(storage, self.topics if names is None else names)
 
     def _complainer(self, path: Path) -> Complain:
         def complain(problem: str) -> None:
@@ -115,7 +120,7 @@ class Bag:
                 offered = tuple(dict.fromkeys(known.offered_qos + topic.offered_qos))
                 self.topics[topic.name] = dataclasses.replace(known, offered_qos=offered)
                 self.counts[topic.name] += count
-        self._storages.append(storage)
+        self._storages.append((storage, is_in_order(storage)))
 
     def _made_readable(self, file: Path, complain: Complain) -> Path:
         copy = self._scratch / file.name

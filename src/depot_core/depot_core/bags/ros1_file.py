@@ -6,7 +6,7 @@ import io
 import struct
 from collections import Counter
 from pathlib import Path
-from typing import IO, Collection, Dict, Iterator
+from typing import IO, Collection, Dict, Iterator, NamedTuple
 
 from depot_core.bags.compression import unpack
 from depot_core.bags.storage import MAX_RECORD_BYTES, BagError, Complain, OfferedQos, Record, Topic
@@ -17,6 +17,19 @@ _Fields = Dict[str, bytes]
 _MESSAGE, _CHUNK, _CHUNK_INFO, _CONNECTION = b"\x02", b"\x05", b"\x06", b"\x07"
 _PAIR = struct.Struct("<II")
 _DAMAGE = (BagError, struct.error, KeyError, ValueError, OverflowError, StopIteration)
+
+
+class _Chunk(NamedTuple):
+    """A line of the index."""
+
+    start: int
+    span: tuple[int, int]
+    counts: dict[int, int]
+
+    @classmethod
+    def of(cls, fields: _Fields, data: bytes) -> _Chunk:
+        span = _time_ns(fields["start_time"]), _time_ns(fields["end_time"])
+        return cls(_number(fields["chunk_pos"]), span, dict(_PAIR.iter_unpack(data)))
 
 
 class Ros1File:
@@ -38,6 +51,9 @@ class Ros1File:
             return None
         return [(topic, self._counts[connection]) for connection, topic in self._topics.items()]
 
+    def spans(self) -> Iterator[tuple[int, int]]:
+        return (chunk.span for chunk in self._chunks())
+
     def records(self, names: Collection[str] | None) -> Iterator[Record]:
         with self._path.open("rb") as stream:
             for start in self._chunk_starts(names):
@@ -55,15 +71,16 @@ class Ros1File:
         with self._path.open("rb") as stream:
             stream.seek(len(MAGIC))
             header, _ = next(_framed(stream))
-        self._index_start = _number(header["index_pos"])
+        self._index_start = min(_number(header["index_pos"]), self._path.stat().st_size)
         counts: Counter[int] = Counter()
         chunks = 0
         for fields, data in self._index():
             if fields["op"] == _CONNECTION:
                 self._learn(fields, data)
             elif fields["op"] == _CHUNK_INFO:
-                chunks += 1
-                counts.update(dict(_PAIR.iter_unpack(data)))
+                chunk = _Chunk.of(fields, data)
+                chunks += chunk.start < self._index_start
+                counts.update(chunk.counts)
         if not self._index_start or chunks != _number(header["chunk_count"]):
             raise BagError("the index is not whole")
         self._counts = counts
@@ -81,9 +98,12 @@ class Ros1File:
         wanted = {
             key for key, topic in self._topics.items() if names is None or topic.name in names
         }
-        for fields, data in self._index():
-            if fields["op"] == _CHUNK_INFO and wanted & dict(_PAIR.iter_unpack(data)).keys():
-                yield _number(fields["chunk_pos"])
+        yield from (chunk.start for chunk in self._chunks() if wanted & chunk.counts.keys())
+
+    def _chunks(self) -> Iterator[_Chunk]:
+        for fields, data in self._index() if self._counts is not None else ():
+            if fields["op"] == _CHUNK_INFO:
+                yield _Chunk.of(fields, data)
 
     def _chunk_starts_by_walking(self) -> Iterator[int]:
         with self._path.open("rb") as stream:
@@ -109,9 +129,8 @@ class Ros1File:
             if fields["op"] == _CONNECTION:
                 self._learn(fields, data)
             elif fields["op"] == _MESSAGE:
-                seconds, nanoseconds = _PAIR.unpack(fields["time"])
                 topic = self._topics[_number(fields["conn"])]
-                yield Record(topic, seconds * 10**9 + nanoseconds, data)
+                yield Record(topic, _time_ns(fields["time"]), data)
         if end != _number(chunk["size"]):
             raise BagError("a chunk cannot be unpacked")
 
@@ -129,6 +148,11 @@ class Ros1File:
 
 def _number(content: bytes) -> int:
     return int.from_bytes(content, "little")
+
+
+def _time_ns(content: bytes) -> int:
+    seconds, nanoseconds = _PAIR.unpack(content)
+    return int(seconds * 10**9 + nanoseconds)
 
 
 def _parse_fields(content: bytes) -> _Fields:

@@ -57,6 +57,11 @@ class SqliteFile:
             return None
         return [(self._topics[topic_id], count) for topic_id, count in counts.items()]
 
+    def spans(self) -> Iterator[tuple[int, int]]:
+        query = "SELECT CAST(timestamp AS INTEGER) FROM messages ORDER BY id"
+        with contextlib.suppress(sqlite3.Error), self._connected() as database:
+            yield from ((time_ns or 0,) * 2 for (time_ns,) in database.execute(query))
+
     def records(self, names: Collection[str] | None) -> Iterator[Record]:
         wanted = [
             key for key, topic in self._topics.items() if names is None or topic.name in names

@@ -60,6 +60,9 @@ class Storage(Protocol):
     def counts(self) -> list[tuple[Topic, int]] | None:
         """The topics and how many messages each has, or None if no index says so."""
 
+    def spans(self) -> Iterator[tuple[int, int]]:
+        """The first and last time of each chunk or row, as far as an index gives them."""
+
     def records(self, names: Collection[str] | None) -> Iterator[Record]:
         """The messages of those topics, or of all, in the order in which they were written."""
 

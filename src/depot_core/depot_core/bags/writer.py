@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Iterator
 
 import yaml
-from mcap.writer import Writer
+from mcap.writer import CompressionType, Writer
 
 from depot_core.bags.making import project_types
 from depot_core.bags.outgoing import TF_STATIC, Outgoing
@@ -21,7 +21,8 @@ _CHUNK_BYTES = 4 * 2**20
 def new_bag(path: Path) -> Iterator[BagWriter]:
     """The file appears when the block ends without an error."""
     with written_whole(path) as stream:
-        writer = Writer(stream, chunk_size=_CHUNK_BYTES)
+        # On noisy depth, zstd takes as long as the detector does.
+        writer = Writer(stream, chunk_size=_CHUNK_BYTES, compression=CompressionType.LZ4)
         writer.start(profile="ros2", library="depot-vision")
         yield BagWriter(writer)
         writer.finish()

@@ -32,6 +32,7 @@ _FRAME_TYPES = {
 _TICK_SECONDS = 0.01
 # For a node to match our other topics and to follow our QoS, and at the end to take the last frame.
 _SETTLING_SECONDS = 1.0
+_LEAD_SECONDS = 0.2
 # The clock stands still for a smaller step back, since RViz forgets everything at any.
 _JUMP_BACK_SECONDS = 0.5
 
@@ -80,7 +81,7 @@ class BagPlayer:
 
     def play(self, playback: Playback, rate: float, complain: Callable[[str], None]) -> None:
         """Frames that cannot be decoded are not published."""
-        due, last_ns = time.monotonic(), None
+        due, last_ns, is_first_frame = time.monotonic(), None, True
         for event in playback:
             if last_ns is not None:
                 due += max(event.time_ns - last_ns, 0) * 1e-9 / rate
@@ -92,6 +93,10 @@ class BagPlayer:
             if isinstance(event, BadFrame):
                 complain(f"frame {event.number}: {event.error}")
             for message in inputs_in(event, self._kind):
+                if self._publishers[message.topic] is self._frames and is_first_frame:
+                    # Topics race, and a node can do nothing with a frame before the others.
+                    time.sleep(_LEAD_SECONDS)
+                    due, is_first_frame = time.monotonic(), False
                 self._publishers[message.topic].publish(bytes(message.data))
         time.sleep(_SETTLING_SECONDS)
 
