@@ -1,6 +1,7 @@
 """A real pallet node in its own process, reached over DDS on loopback."""
 
 import os
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -30,8 +31,8 @@ class Rig:
         self.node = RemoteNode(session, "pallet_perception")
         self.answers = self.node.listen(PalletArray, "pallets")
 
-    def start(self, *arguments, **parameters):
-        self.process = self.session.start_node("pallet_perception.node", parameters, arguments)
+    def start(self, *arguments, module="pallet_perception.node", **parameters):
+        self.process = self.session.start_node(module, parameters, arguments)
         return self
 
     def send_view(self, header):
@@ -105,3 +106,11 @@ def rig(session, shot):
 def active(rig):
     rig.start(autostart=True).node.wait_until_active()
     return rig
+
+
+@pytest.fixture
+def faults(session, tmp_path):  # noqa: ARG001
+    """The folder whose files set off the bugs of `faulty_node`. The session restores the rest."""
+    paths = [str(Path(__file__).parents[1]), *filter(None, [os.environ.get("PYTHONPATH")])]
+    os.environ.update(DEPOT_TEST_FAULTS=str(tmp_path), PYTHONPATH=os.pathsep.join(paths))
+    return tmp_path

@@ -1,18 +1,24 @@
+import array
+
 import cv2
 import numpy as np
 import pytest
 from diagnostic_msgs.msg import DiagnosticStatus
 from rclpy.qos import ReliabilityPolicy, qos_profile_sensor_data
-from sensor_msgs.msg import CompressedImage
+from rclpy.subscription import Subscription
+from sensor_msgs.msg import CompressedImage, Image, PointCloud2
+from std_msgs.msg import Header
 
 from depot_core.cloud import OPTICAL_TO_X_FORWARD
 from depot_core.message_maker import byte_array
 from depot_core.messages import stamp_seconds
+from depot_core.pinhole import Pinhole
 from depot_core.transforms import rigid_transform
 from depot_ros import qos
 from depot_ros.live.camera import Camera, camera_info, depth_image
 from depot_ros.live.remote import values_of
 from depot_ros.messages import make
+from real_messages import Messages
 
 
 def points_of(shot):
@@ -47,11 +53,36 @@ def test_a_calibration_latched_before_it_started_is_heard(rig):
     rig.assert_finds_both(answer)
 
 
-def test_metres_give_the_same_pose_as_millimetres(active):
-    metres = np.where(active.pixels > 0, active.pixels / 1000, np.nan).astype(np.float32)
-    answer = active.ask(lambda header: active.camera.send_depth(header, metres, active.shot.camera))
-    active.assert_finds_both(answer)
-    np.testing.assert_allclose(active.poses(answer), active.poses(active.ask()), atol=1e-3)
+def test_every_form_of_one_view_gives_the_same_pose(active):
+    wire, lens, pixels = Messages("rclpy"), active.shot.camera, active.pixels
+    metres, holes = (pixels / 1000).astype("f4"), pixels == 0
+    pixels[:20], metres[:20], holes[:20] = 0, 0, True
+    doubled = Pinhole(1280, 960, 2 * lens.fx, 2 * lens.fy, 2 * lens.cx + 0.5, 2 * lens.cy + 0.5)
+    ranges = metres * np.sqrt(1 + (lens.ray_grid() ** 2).sum(axis=-1)).astype("f4")
+
+    def poses_from(image, info=None):
+        def send(header):
+            image.header = header
+            active.camera.publish("camera_info", info or wire.camera_info(lens))
+            active.camera.publish("depth", image)
+
+        answer = active.ask(send)
+        active.assert_finds_both(answer)
+        return active.poses(answer)
+
+    expected = poses_from(wire.image(pixels, "16UC1"))
+    found = [
+        poses_from(wire.image(np.where(holes, 65535, pixels).astype("u2"), "mono16", padding=6)),
+        poses_from(wire.image(pixels.astype(">u2"), "16UC1")),
+        poses_from(wire.image(np.where(holes, np.nan, metres).astype("f4"), "32FC1")),
+        poses_from(wire.image(np.where(holes, np.inf, metres).astype(">f4"), "32FC1", padding=8)),
+        poses_from(wire.image(pixels, "16UC1"), wire.camera_info(doubled)),
+        poses_from(wire.image(pixels, "16UC1"), wire.camera_info(doubled, binning=(2, 2))),
+    ]
+    assert active.node.set_parameters({"depth_is_range": True}).successful
+    found.append(poses_from(wire.image(ranges, "32FC1")))
+    for poses in found:
+        np.testing.assert_allclose(poses, expected, atol=1e-3)
 
 
 @pytest.mark.parametrize("topic", ["depth", "depth/compressedDepth"])
@@ -125,6 +156,14 @@ def cut_short(image, _):
     image.data = image.data[:1000]
 
 
+def short_of_a_row(image, _):
+    image.step = image.width
+
+
+def centred_in_fractions(_, info):
+    info.k[[2, 5]] = 0.5
+
+
 def in_colour(image, _):
     image.encoding = "rgb8"
 
@@ -135,7 +174,13 @@ def uncalibrated(_, info):
 
 @pytest.mark.parametrize(
     ("spoil", "cause"),
-    [(cut_short, "1000 bytes"), (in_colour, "rgb8"), (uncalibrated, "not calibrated")],
+    [
+        (cut_short, "1000 bytes"),
+        (short_of_a_row, "row step"),
+        (centred_in_fractions, "not fractions"),
+        (in_colour, "rgb8"),
+        (uncalibrated, "not calibrated"),
+    ],
 )
 def test_a_bad_frame_is_named_and_the_next_one_works(active, spoil, cause):
     def send_bad(header):
@@ -162,21 +207,40 @@ def test_missing_calibration_is_named(active):
     assert f"{active.session.namespace}/camera_info" in status.message
 
 
-def test_a_burst_makes_drops_and_no_queue(active):
-    active.ask()
-    image = depth_image(active.camera.header(), active.pixels)
+def test_a_burst_makes_drops_and_no_queue_and_every_drop_is_counted(active):
+    def settled_counts():
+        values = values_of(active.node.next_status())
+        return np.array([int(values[f"frames_{name}"]) for name in ("processed", "dropped")])
 
-    def dropped_after_a_burst():
-        active.answers.clear()
-        for _ in range(300):
+    def subscribed_once():
+        found = active.session.node.get_subscriptions_info_by_topic("depth")
+        return [each.qos_profile.reliability for each in found] == [ReliabilityPolicy.RELIABLE]
+
+    def burst(frames):
+        for _ in range(frames):
             image.header = active.camera.header()
             active.camera.publish("depth", image)
-        active.session.wait(
-            lambda: any(answer.header == image.header for answer in active.answers),
-            "the last frame",
-        )
-        assert len(active.answers) < 300
-        return int(values_of(active.node.next_status())["frames_dropped"])
+        active.session.wait(lambda: active.answers[-1].header == image.header, "the last frame")
 
-    # On a busy machine, DDS may discard a whole burst before the node has any of it to drop.
-    assert any(dropped_after_a_burst() > 0 for _ in range(20))
+    active.send_until(subscribed_once)
+    image = depth_image(active.ask().header, active.pixels)
+    burst(1)
+    before = settled_counts()
+    burst(300)
+    processed, dropped = settled_counts() - before
+    assert processed < 300
+    if not hasattr(Subscription, "CallbackType"):
+        pytest.skip("Humble does not number messages, so what DDS drops cannot be counted")
+    assert processed + dropped == 300
+
+
+def test_large_messages_are_not_checked_byte_by_byte(monkeypatch, shot):
+    """Any `data` but an array.array is, which takes longer than the pipeline."""
+    assigned = []
+    for kind in (Image, PointCloud2):
+        monkeypatch.setattr(
+            kind, "data", property(fset=lambda _, data: assigned.append(type(data)))
+        )
+    make.image(Header(), np.zeros((4, 4, 3), np.uint8), "bgr8")
+    make.cloud(Header(), points_of(shot))
+    assert assigned == [array.array, array.array]

@@ -65,6 +65,16 @@ def test_a_failed_configure_names_its_cause_and_can_be_retried(rig, name, bad, c
     rig.assert_finds_both(rig.ask())
 
 
+def test_a_bug_in_configure_is_logged_and_can_be_retried(rig, faults):
+    (faults / "raise").touch()
+    node = rig.start(module="faulty_node").node
+    assert not node.transition(CONFIGURE)
+    assert node.state() == "unconfigured"
+    assert "ZeroDivisionError: a bug in configure" in rig.process.output()
+    (faults / "raise").unlink()
+    assert node.transition(CONFIGURE)
+
+
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_a_signal_under_traffic_ends_it_cleanly(active, number):
     active.ask()

@@ -27,3 +27,9 @@ class NodeSettings(Settings):
     camera_timeout: float = setting(
         0.7, "Seconds without a frame before diagnostics go to ERROR.", low=0.1, high=3600.0
     )
+    worker_timeout: float = setting(
+        3.0,
+        "Seconds on one frame before it counts as a hang, which stops the bond's heartbeat.",
+        low=0.1,
+        high=3600.0,
+    )

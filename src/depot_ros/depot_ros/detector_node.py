@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import time
 import traceback
 from abc import ABC, abstractmethod
@@ -23,7 +24,7 @@ from depot_core.inference import Model
 from depot_core.node_settings import NodeSettings
 from depot_core.placement import Placement, Situation, place
 from depot_core.settings import DetectorSettings
-from depot_ros import parameters
+from depot_ros import heartbeat, parameters
 from depot_ros.camera_input import CameraInput
 from depot_ros.diagnostics import DiagnosticsPublisher
 from depot_ros.health import Health, Timing
@@ -34,7 +35,8 @@ from depot_ros.worker import NewestOnlyWorker
 Frame = TypeVar("Frame")
 Result = TypeVar("Result")
 
-_TICK_SECONDS = 0.1
+# Short enough to take every frame of a real camera, since Humble can count only those taken.
+_ABSORBED_SECONDS = 0.02
 _LOG_THROTTLE_SECONDS = 5.0
 
 
@@ -85,7 +87,9 @@ class DetectorNode(LifecycleNode, ABC, Generic[Frame, Result]):
         self._camera: CameraInput[Frame] | None = None
         self._worker: NewestOnlyWorker[_Job[Frame]] | None = None
         self._camera_frame = ""
+        self._absorbed_until = -math.inf
         self._health = Health()
+        self._heartbeat = heartbeat.Heartbeat(self)
         self._diagnostics = DiagnosticsPublisher(self, self._diagnostic_values)
         self._transforms = TransformListener(self, self._is_own_frame)
         parameters.declare(self, (NodeSettings, self.settings_kind))
@@ -93,7 +97,11 @@ class DetectorNode(LifecycleNode, ABC, Generic[Frame, Result]):
         change_state = next(service for service in self.services if service.srv_type is ChangeState)
         change_state.callback = partial(self._change_state_or_refuse, change_state.callback)
         # On the steady clock, since a silent camera must show even when /clock has stopped too.
-        self.create_timer(_TICK_SECONDS, self._tick, clock=Clock(clock_type=ClockType.STEADY_TIME))
+        steady = Clock(clock_type=ClockType.STEADY_TIME)
+        self.create_timer(heartbeat.PERIOD_SECONDS, self._tick, clock=steady)
+        self._absorbed_timer = self.create_timer(
+            _ABSORBED_SECONDS, self._listen_again, clock=steady
+        )
 
     @abstractmethod
     def make_pipeline(self, settings: Any) -> Pipeline:
@@ -134,6 +142,11 @@ class DetectorNode(LifecycleNode, ABC, Generic[Frame, Result]):
     def now(self) -> float:
         """Seconds on the ROS clock."""
         return float(self.get_clock().now().nanoseconds * 1e-9)
+
+    def is_absorbed(self) -> bool:
+        """Whether the worker has only just been given a frame, and is best left alone."""
+        is_busy = self._worker is not None and self._worker.is_busy()
+        return is_busy and time.monotonic() < self._absorbed_until
 
     def start_if_asked(self) -> None:
         """Humble's launch cannot drive a lifecycle by itself, so the node does."""
@@ -193,13 +206,16 @@ class DetectorNode(LifecycleNode, ABC, Generic[Frame, Result]):
     def _activate(self) -> None:
         self.start_work()
         self._camera = self.open_camera(self._receive)
-        self._worker = NewestOnlyWorker(self._work)
+        self._worker = NewestOnlyWorker(self._work, self._listen_again)
+        self._heartbeat.start()
 
     def _deactivate(self) -> None:
-        if self._camera is None or self._worker is None:
+        if self._camera is None or self._worker is None or self._setup is None:
             return
+        self._heartbeat.stop()
         self._camera.close()
-        self._worker.stop()
+        if not self._worker.stop(self._setup.settings.worker_timeout):
+            self.get_logger().error("Abandoned a frame that did not finish")
         self._camera = self._worker = None
         self.stop_work()
         self.outputs.clear_markers()
@@ -249,8 +265,17 @@ class DetectorNode(LifecycleNode, ABC, Generic[Frame, Result]):
     def _receive(self, message: Any) -> None:
         if self._camera is not None and self._worker is not None:
             self._camera_frame = message.header.frame_id
-            dropped = self._worker.offer(_Job(message, self._camera, time.monotonic()))
-            self._health.frame_received(dropped)
+            now = time.monotonic()
+            self._absorbed_until = now + _ABSORBED_SECONDS
+            self._absorbed_timer.reset()
+            skipped = sum(topic.skipped for topic in self._camera.frame_topics)
+            replaced = self._worker.offer(_Job(message, self._camera, now))
+            self._health.frame_received(skipped + replaced)
+
+    def _listen_again(self) -> None:
+        self._absorbed_timer.cancel()
+        if self.executor is not None:
+            self.executor.wake()
 
     def _work(self, job: _Job[Frame]) -> None:
         assert self._setup is not None, "only a configured node has a worker"
@@ -272,6 +297,8 @@ class DetectorNode(LifecycleNode, ABC, Generic[Frame, Result]):
             setup.pipeline, frame, Situation(placement, tree, setup.settings, self.now())
         )
         pipeline_seconds = time.monotonic() - started
+        if job.camera is not self._camera:
+            return  # It hung, and was abandoned at a deactivation.
         self.publish(result, placement, setup.frames)
         timing = Timing(job.received_at, time.monotonic(), pipeline_seconds)
         self._health.frame_processed(timing, placement.warnings + self.warnings(result))
@@ -281,7 +308,12 @@ class DetectorNode(LifecycleNode, ABC, Generic[Frame, Result]):
 
     def _tick(self) -> None:
         topics, timeout = [], 0.0
-        if self._camera is not None and self._setup is not None:
+        if self._camera is not None and self._worker is not None and self._setup is not None:
+            limit = self._setup.settings.worker_timeout
+            if self._worker.seconds_on_item() > limit:
+                self._health.fail(f"processing hangs: one frame has taken over {limit:g} s")
+            else:
+                self._heartbeat.beat()
             self._camera.follow()
             topics = [topic.name for topic in self._camera.frame_topics]
             timeout = self._setup.settings.camera_timeout

@@ -46,10 +46,11 @@ class Health:
             self._heard_at = time.monotonic()
             self._fault, self._warnings = "", ()
 
-    def frame_received(self, dropped_another: bool) -> None:
+    def frame_received(self, dropped: int) -> None:
+        """`dropped` is the number of earlier frames that this one takes the place of."""
         with self._lock:
             self._heard_at = time.monotonic()
-            self._counts.update(received=1, dropped=int(dropped_another))
+            self._counts.update(received=1, dropped=dropped)
 
     def frame_processed(self, timing: Timing, warnings: tuple[str, ...]) -> None:
         with self._lock:
