@@ -1,5 +1,6 @@
 import dataclasses
 import itertools
+from functools import partial
 
 import numpy as np
 import pytest
@@ -8,15 +9,17 @@ from diagnostic_msgs.msg import DiagnosticStatus
 from rclpy.qos import qos_profile_sensor_data
 from rosgraph_msgs.msg import Clock
 from tf2_msgs.msg import TFMessage
+from visualization_msgs.msg import MarkerArray
 
 from depot_core.calibration import Calibration
 from depot_core.cloud import OPTICAL_TO_X_FORWARD
 from depot_core.depth_input import frame_from_array
 from depot_core.frame_names import POOL_SIZE, FramePool
 from depot_core.transforms import matrix_of, rigid_transform
-from depot_ros.live.camera import Camera
+from depot_ros.live.camera import Camera, millimetres
 from pallet_perception.pipeline import PalletPipeline
 from pallet_perception.settings import PalletSettings
+from pallet_scenes import room, view
 
 OPTICAL_TO_BODY = rigid_transform(OPTICAL_TO_X_FORWARD, np.zeros(3))
 
@@ -101,13 +104,35 @@ def test_the_mounting_gives_the_pipeline_its_up_direction(active):
     )
 
 
-def test_the_frames_stop_when_the_pallets_leave_the_view(active):
-    frames = PalletFrames(active)
-    frames.next_in(active.camera.frame_id, active.send_view)
-    empty = [active.ask(active.send_nothing_in_view).header.stamp for _ in range(3)]
-    last = active.ask().header.stamp
+@pytest.mark.parametrize("has_odometry", [False, True])
+def test_frames_and_markers_stop_when_the_pallets_leave_the_view(active, has_odometry):
+    frames, markers = PalletFrames(active), active.node.listen(MarkerArray, "markers")
+    send = active.send_view_with_odometry if has_odometry else active.send_view
+    frames.next_in("odom" if has_odometry else active.camera.frame_id, send)
+    active.send_until(lambda: markers and len(markers[-1].markers) > 1, send)
+    pallets, active.pixels = active.pixels, np.full_like(active.pixels, 5000)
+    empty = [active.ask(send).header.stamp for _ in range(3)]
+    active.session.wait(lambda: len(markers[-1].markers) == 1, "the markers to go")
+    active.pixels = pallets
+    last = active.ask(send).header.stamp
     active.session.wait(lambda: frames.all()[-1].header.stamp == last, "the frames to return")
     assert not [each for each in frames.all() if each.header.stamp in empty]
+
+
+def test_the_axes_of_a_still_pallet_seen_head_on_never_flip(active):
+    frames, world = PalletFrames(active), room()
+    # The pallet then heads at half a turn, where an angle wraps and a quaternion changes sign.
+    half_turn = rigid_transform(np.diag([-1.0, -1.0, 1.0]), np.zeros(3))
+    for seed in range(20):
+        active.shot = shot = view(world, seed=seed)
+        active.pixels = millimetres(shot.depth)
+        send = partial(active.send_view_with_odometry, pose=half_turn @ shot.camera_pose)
+        (in_camera,) = active.poses(active.ask(send))
+        active.assert_true_pose(in_camera)
+    in_odom = [each.transform for each in frames.all() if each.header.frame_id == "odom"]
+    assert len(in_odom) >= 10
+    for step in in_odom:
+        np.testing.assert_allclose(matrix_of(step.translation, step.rotation), half_turn, atol=0.05)
 
 
 def test_an_image_stamped_with_the_body_frame_is_named_and_placed_right(active):
