@@ -14,7 +14,7 @@ from depot_core.arrays import Array
 from depot_core.errors import CalibrationError
 from depot_core.files import read_yaml, write_atomically
 from depot_core.settings import suggest_name
-from depot_core.transforms import matrix_from_quaternion, quaternion_from_matrix
+from depot_core.transforms import matrix_from_quaternion, quaternion_from_matrix, rigid_transform
 
 FORMAT_VERSION = 1
 
@@ -92,8 +92,7 @@ def _parsed(content: object) -> Mount:
         raise CalibrationError(
             f"orientation must be a unit quaternion (x, y, z, w), not {orientation.tolist()}"
         )
-    pose = np.eye(4)
-    pose[:3, :3], pose[:3, 3] = matrix_from_quaternion(orientation), position
+    pose = rigid_transform(matrix_from_quaternion(orientation), position)
     return Mount(content["parent_frame"], content["camera_frame"], pose)
 
 

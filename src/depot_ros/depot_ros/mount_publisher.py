@@ -2,20 +2,20 @@
 
 from __future__ import annotations
 
-import contextlib
-import signal
 import sys
 
 import rclpy
 from rcl_interfaces.msg import ParameterDescriptor
-from rclpy.executors import ExternalShutdownException
 from rclpy.node import Node
-from std_msgs.msg import Header
 from tf2_msgs.msg import TFMessage
 
 from depot_core.errors import CalibrationError, DepotError
 from depot_core.mount import read_mount
-from depot_ros import messages, names, qos
+from depot_ros import names, qos
+from depot_ros.messages import make
+from depot_ros.run import ros_until_signal
+
+_SPIN_SECONDS = 0.5
 
 
 class MountPublisher(Node):
@@ -32,24 +32,21 @@ class MountPublisher(Node):
         if not path:
             raise CalibrationError("set the parameter 'calibration' to the robot's file")
         mount = read_mount(path)
-        header = Header(stamp=self.get_clock().now().to_msg(), frame_id=mount.parent_frame)
-        transform = messages.transform(header, mount.camera_frame, mount.pose)
+        header = make.header(self.get_clock().now().to_msg(), mount.parent_frame)
+        transform = make.transform(header, mount.camera_frame, mount.pose)
         publisher = self.create_publisher(TFMessage, names.TF_STATIC, qos.TF_STATIC)
         publisher.publish(TFMessage(transforms=[transform]))
         self.get_logger().info(f"{mount.parent_frame} -> {mount.camera_frame}, from {path}")
 
 
 def main() -> None:
-    rclpy.init()
-    try:
-        with contextlib.suppress(KeyboardInterrupt, ExternalShutdownException):
-            rclpy.spin(MountPublisher())
-    except DepotError as error:
-        sys.exit(f"Cannot publish the camera's mount: {error}")
-    finally:
-        # `ros2 launch` repeats a terminal's Ctrl-C.
-        signal.signal(signal.SIGINT, signal.SIG_IGN)
-        rclpy.try_shutdown()
+    with ros_until_signal() as stop:
+        try:
+            node = MountPublisher()
+        except DepotError as error:
+            sys.exit(f"Cannot publish the camera's mount: {error}")
+        while not stop.is_set():
+            rclpy.spin_once(node, timeout_sec=_SPIN_SECONDS)
 
 
 if __name__ == "__main__":
