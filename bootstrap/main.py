@@ -12,6 +12,10 @@ from bootstrap.host import SetupError
 from bootstrap.steps import say
 
 NEEDS_ROS = {"demo", "exec", "test"}
+# With no bag or file, which leaves so many operands, these listen to the live system.
+LIVE_WITH_OPERANDS = {"calibrate": 1, "doctor": 0}
+SWITCHES = {"--", "--forks-behind", "--json", "--replace", "--strict"}
+"""Their options that take no value."""
 EXTRAS = {
     "demo": ["sim"],
     "eval": ["eval"],
@@ -42,7 +46,7 @@ def _run(arguments: list[str]) -> int:
     command, *rest = arguments or ["--help"]
     if command == "exec" and not rest:
         raise SetupError("exec needs a command, as in `./depot exec python`.")
-    environment = _prepare(command, needs_ros=command in NEEDS_ROS or "--publish" in rest)
+    environment = _prepare(command, needs_ros(command, rest))
     if command == "test":
         return run_checks(environment, rest)
     if command == "--help":
@@ -54,14 +58,26 @@ def _run(arguments: list[str]) -> int:
         raise SetupError(f"Cannot run {program[0]}: {error.strerror}") from error
 
 
-def _prepare(command: str, needs_ros: bool) -> Environment:
+def needs_ros(command: str, rest: list[str]) -> bool:
+    if command not in LIVE_WITH_OPERANDS or "--help" in rest:
+        return command in NEEDS_ROS or "--publish" in rest
+    operands, words = 0, iter(rest)
+    for word in words:
+        if not word.startswith("--"):
+            operands += 1
+        elif "=" not in word and word not in SWITCHES:
+            next(words, None)
+    return operands == LIVE_WITH_OPERANDS[command]
+
+
+def _prepare(command: str, with_ros: bool) -> Environment:
     environment = Environment()
-    if needs_ros:
+    if with_ros:
         ros.require_support(environment)
     environment.create()
     environment.install_project()
     for extra in EXTRAS.get(command, []):
         environment.install_project(extra)
-    if needs_ros:
+    if with_ros:
         ros.prepare(environment)
     return environment

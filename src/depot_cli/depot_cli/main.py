@@ -6,7 +6,8 @@ import sys
 
 import typer
 
-from depot_cli import demo, detect, evaluate, models
+from depot_cli import demo, detect, doctor, evaluate, models
+from depot_cli.calibrate import command as calibrate
 from depot_cli.output import report_error
 from depot_cli.replay.command import replay
 from depot_core.errors import DepotError
@@ -28,6 +29,8 @@ def depot() -> None:
 app.command()(demo.demo)
 app.command()(detect.detect)
 app.command()(replay)
+app.command()(doctor.doctor)
+app.add_typer(calibrate.app, name="calibrate")
 app.command("eval")(evaluate.evaluate)
 app.command()(models.synth)
 app.command()(models.train)

@@ -1,0 +1,83 @@
+"""`depot doctor`: name what is wrong with a recording or a live system."""
+
+# Typer evaluates these annotations, so they are spelled as Python 3.8 needs them.
+# ruff: noqa: FA100
+
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, List, Optional
+
+import typer
+
+from depot_cli import options
+from depot_cli.output import report_progress
+
+if TYPE_CHECKING:
+    from depot_core.doctor.examination import Examination
+
+EXIT_FAULTS = 3
+_SAMPLES = 8
+_LIVE_SECONDS, _BAG_SECONDS = 5.0, 60.0
+
+_BAG = typer.Argument(None, metavar="[BAG]", help="A recording; the live system unless given.")
+NAMESPACE = typer.Option("", "--namespace", metavar="NAME", help="Only this robot's topics.")
+TOPIC = typer.Option(None, "--topic", metavar="NAME", help="Only this topic of frames.")
+_SECONDS = typer.Option(
+    None,
+    "--seconds",
+    metavar="S",
+    min=0.1,
+    help=f"How long to listen ({_LIVE_SECONDS:g}), or to sample a bag's frames ({_BAG_SECONDS:g}).",
+)
+_CAMERA_INFO = typer.Option(
+    None, "--camera-info", metavar="FILE", help="A ROS calibration file, in place of the camera's."
+)
+_JSON = typer.Option(False, "--json", help="Print one line of JSON for each finding.")
+_STRICT = typer.Option(False, "--strict", help=f"Exit {EXIT_FAULTS} on warnings too.")
+
+
+def doctor(
+    bag: Optional[Path] = _BAG,
+    namespace: str = NAMESPACE,
+    topic: Optional[str] = TOPIC,
+    seconds: Optional[float] = _SECONDS,
+    config: Optional[Path] = options.CONFIG,
+    param: Optional[List[str]] = options.PARAM,
+    camera_info: Optional[Path] = _CAMERA_INFO,
+    as_json: bool = _JSON,
+    strict: bool = _STRICT,
+) -> None:
+    """Name what is wrong with a bag or the live system, and the remedy."""
+    from depot_cli.detectors import load_detector
+    from depot_cli.evidence import gather
+    from depot_core.calibration import Calibration
+    from depot_core.doctor.cameras import Setup
+    from depot_core.doctor.examination import examine
+    from depot_core.evidence.digest import Scope
+
+    detector = load_detector(options.Kind.PALLET)
+    settings, node_settings = options.chosen_with_node_settings(
+        detector.defaults, detector.node_name, config, param, None
+    )
+    calibration = Calibration.from_yaml(camera_info) if camera_info else None
+    pipeline = detector.make_pipeline(settings)
+    setup = Setup(settings, node_settings, pipeline.settings.fork_frame, calibration)
+    seconds = seconds or (_BAG_SECONDS if bag else _LIVE_SECONDS)
+    evidence = gather(bag, Scope(namespace, topic, seconds, _SAMPLES))
+    examination = examine(evidence, setup, pipeline.model)
+    _show(examination, as_json)
+    if any(strict or finding.level == "error" for finding in examination.findings):
+        raise typer.Exit(EXIT_FAULTS)
+
+
+def _show(examination: "Examination", as_json: bool) -> None:
+    for camera in examination.cameras:
+        period = camera.timeline.period
+        rate = f" at {1 / period:.1f} Hz" if period and period > 0 else ""
+        kind = "depth" if camera.is_depth else "colour"
+        report_progress(f"{camera.name}: {camera.timeline.count} {kind} frames{rate}")
+    for finding in examination.findings:
+        text = f"{finding.level} [{finding.check}] {finding.problem}\n  remedy: {finding.remedy}"
+        typer.echo(json.dumps(finding._asdict()) if as_json else text)
+    if not as_json and not examination.findings:
+        typer.echo("Nothing wrong was found.")
