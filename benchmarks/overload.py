@@ -76,9 +76,7 @@ def measure(truck: StandingTruck, times: float, seconds: float) -> None:
     sent, reached = flood(truck, rate, seconds)
     after, growth = drain(), np.subtract(truck.memory(), memory)
     print(f"at {reached:.0f} Hz ({reached * pipeline_ms / 1000:.1f} frames a pipeline time):")
-    print(
-        f"  {len(ages) / seconds:.0f} results a second, {len(docks) / len(ages):.0%} with a dock pose"
-    )
+    print(f"  {len(ages) / seconds:.0f} results/s, {len(docks) / len(ages):.0%} with a dock pose")
     for name, share in (("median", 50), ("95%", 95), ("99%", 99), ("oldest", 100)):
         age = np.percentile(ages, share)
         print(f"  {name:7} {age:5.1f} ms = {age / pipeline_ms:.1f} pipeline times")

@@ -7,6 +7,7 @@
   <license>Apache-2.0</license>
 
   <buildtool_depend>python3-setuptools</buildtool_depend>
+  <exec_depend>ament_index_python</exec_depend>
   <exec_depend>bond</exec_depend>
   <exec_depend>builtin_interfaces</exec_depend>
   <exec_depend>depot_core</exec_depend>
@@ -23,7 +24,6 @@
   <exec_depend>vision_msgs</exec_depend>
   <exec_depend>visualization_msgs</exec_depend>
 
-  <test_depend>ament_index_python</test_depend>
   <test_depend>python3-psutil</test_depend>
   <test_depend>python3-pytest</test_depend>
   <test_depend>python3-pytest-timeout</test_depend>
