@@ -88,7 +88,7 @@ def simulated(**changes):
 def test_a_healthy_bag_raises_nothing(doctor, kind):
     noise = np.random.default_rng(0).integers(255, size=(24, 32, 3)).astype(np.uint8)
     others = [
-        *pictures("/colour/image_raw", noise, "rgb8"),
+        *pictures("/depth_camera/image_raw", noise, "rgb8"),
         *pictures("/tof/amplitude", np.ones((24, 32), np.uint16), "16UC1"),
         diagnostics(START + 0.3),
     ]
@@ -198,6 +198,17 @@ def test_a_camera_that_is_on_its_side_in_tf_too_is_healthy(doctor):
 )
 def test_a_missing_topic_is_named(doctor, topics, expected):
     assert_finds(doctor(Publications().rows(without=topics)), expected)
+
+
+@pytest.mark.parametrize("distort", [np.array, as_range])
+def test_a_cloud_is_examined_where_the_image_has_no_calibration(doctor, distort):
+    rows = Publications().rows(without=["tof/camera_info"])
+    rays = np.dstack([CAMERA.ray_grid(), np.ones((CAMERA.height, CAMERA.width))])
+    points = rays * distort(depth_from())[..., None]
+    images = [row for row in rows if row[0] == "/tof/depth"]
+    rows += [("/tof/points", t, make.cloud(image.header, points)) for _, t, image in images]
+    expected = ["error range: /tof/points.*make the cloud from z"] * (distort is as_range)
+    assert_finds(doctor(rows), *expected)
 
 
 def test_a_missing_fork_frame_is_named(doctor):

@@ -74,7 +74,7 @@ def write_mount(path: str | Path, mount: Mount, remarks: Sequence[str] = ()) -> 
 def _parsed(content: object) -> Mount:
     if not isinstance(content, dict) or "format_version" not in content:
         raise CalibrationError("it has no format_version, so `depot calibrate` did not write it")
-    if content["format_version"] != FORMAT_VERSION:
+    if str(content["format_version"]) != str(FORMAT_VERSION):
         raise CalibrationError(
             f"it has format {content['format_version']!r}, and this release of Depot Vision "
             f"reads format {FORMAT_VERSION}"

@@ -10,8 +10,6 @@ from typing import Callable, NamedTuple, Sequence
 from depot_cli.evidence import gather
 from depot_cli.output import report_warning
 from depot_cli.sources import DepthReader, files_in
-from depot_core.bags.discovery import TopicChoice, find_topics
-from depot_core.bags.inputs import DEPTH
 from depot_core.bags.reader import decode
 from depot_core.calibration import Calibration
 from depot_core.depth_files import DEPTH_SUFFIXES
@@ -71,8 +69,7 @@ def _from_evidence(
     if not sampled:
         raise FrameError(f"{evidence.path}: no frames came; `depot doctor` says why")
     given = Calibration.from_yaml(camera_info) if camera_info else None
-    choice = TopicChoice(evidence.scope.topic and sampled[0], has_calibration_file=bool(given))
-    topics = find_topics(evidence, DEPTH, choice)
+    topics = evidence.camera(evidence.scope.topic and sampled[0], bool(given))
     unplaced = partial(place, transforms=TransformLog(0.0).tree, settings=NodeSettings())
 
     def frame_in(message: object) -> DepthFrame:

@@ -24,7 +24,7 @@ class Examination(NamedTuple):
 
 def examine(evidence: Evidence, setup: Setup, model: Model) -> Examination:
     """`model` is the detector's, as it loads on this machine."""
-    cameras, topics = [], camera_topics(evidence)
+    cameras, topics = [], camera_topics(evidence, setup)
     findings = [
         warning("bag", problem, "only what could be read was checked; record it again if needed")
         for problem in evidence.problems
@@ -33,8 +33,8 @@ def examine(evidence: Evidence, setup: Setup, model: Model) -> Examination:
         try:
             cameras.append(camera_on(evidence, name, is_depth, setup))
         except BagError as cause:
-            problem = str(cause).partition("; choose with")[0]
-            findings.append(error("camera", problem, "narrow it with --namespace or --camera-info"))
+            problem, _, remedy = str(cause).rpartition("; ")
+            findings.append(error("camera", problem, remedy))
     findings += traffic.check_silence(evidence, bool(topics))
     findings += traffic.check_qos(evidence)
     for camera in cameras:
