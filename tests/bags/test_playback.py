@@ -216,3 +216,13 @@ def test_a_mount_replaces_the_recorded_one_and_a_live_nodes_frames_are_left_out(
     assert camera_x(frame) == pytest.approx(3.7)
     children = {step.child_frame_id for event in moves for step in event.transforms}
     assert children == {"base_link", "optical"}
+
+
+def test_a_mount_carries_the_cameras_own_frames_and_another_cameras_is_refused(tmp_path):
+    lens = tf(0.0, 0.1, "camera_link", "optical", LOOKING_AHEAD)
+    messages = [("/tf", 1.0, tf()), ("/tf_static", 1.0, lens), ("/points", 1.0, cloud())]
+    pose = rigid_transform(np.eye(3), (0.7, 0, 0))
+    (frame,), _ = played(tmp_path, messages, mount=Mount("base_link", "camera_link", pose))
+    assert camera_x(frame) == pytest.approx(0.8)
+    (frame,), _ = played(tmp_path, messages, mount=Mount("base_link", "rear_link", pose))
+    assert str(frame.error) == "the mount is that of 'rear_link', which 'optical' is not on"

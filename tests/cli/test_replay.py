@@ -6,6 +6,7 @@ import subprocess
 import sys
 import xml.etree.ElementTree as ET
 from html.parser import HTMLParser
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -13,12 +14,15 @@ import yaml
 from mcap.reader import make_reader
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
+from depot_core.bags.making import make, project_types
 from depot_core.bags.reader import decode, open_bag
 from depot_core.mount import Mount, write_mount
-from depot_core.transforms import matrix_of
+from depot_core.transforms import matrix_of, rigid_transform
 from depot_sim.showcase import approach
+from pallet_scenes import room, view
 from recordings import FORMATS, drive, write_bag
 
+CONFIG = Path(__file__).parents[2] / "config"
 FRAMES = 12
 LEFT_PALLET, RIGHT_PALLET = (0, 0.55, 0), (0.1, -0.55, 0)
 AT_THE_LEFT_PALLET = "0,0.55,0,6"
@@ -220,12 +224,29 @@ def test_a_damaged_bag_is_replayed_and_its_faults_are_in_the_report(shots, tmp_p
         assert words in page.text
 
 
+def test_the_forks_may_enter_until_the_camera_stops(tmp_path):
+    shots = [view(room(), seed=seed) for seed in range(3)]
+    # A tine's top is 70 mm up, and the camera is 0.4 m ahead of the base.
+    forks = make.transform(
+        make.header(make.time(0), "base_link"), "forks", rigid_transform(np.eye(3), (0.4, 0, 0.07))
+    )
+    messages = [("/tf_static", 10, make("tf2_msgs/TFMessage", transforms=[forks]))]
+    messages += [row for row in drive(shots, 40, 10) if row[1] < 10.6 or row[0] == "/tf"]
+    options = ["--config", CONFIG / "forklift.yaml", "--output", tmp_path / "out.mcap"]
+    lines = lines_of(replay(write_bag(tmp_path / "a", messages), "--json", "--target=0", *options))
+    assert lines[-1]["status"]["ok_to_enter"], lines[-1]["status"]
+    with open_bag(tmp_path / "out.mcap") as results:
+        *_, record = results.records(["/pallet_perception/status"])
+    last = decode(record, project_types())
+    assert (last.ok_to_enter, last.reason_code) == (False, last.NO_CAMERA)
+
+
 def test_a_replay_that_is_stopped_leaves_what_was_there(shots, tmp_path):
     bag = write_bag(tmp_path / "long", drive(shots, 200))
     (tmp_path / "out").mkdir()
     (old := tmp_path / "out" / "results.mcap").write_text("old")
     options = ["--output", old, "--report", old.with_name("report.html"), "--json"]
-    # Its output is not read, so it cannot get to the end.
+    # It stands still once the pipe is full, so the signal comes before its end.
     with subprocess.Popen(command(bag, *options), stdout=subprocess.PIPE) as process:
         process.stdout.readline()
         process.send_signal(signal.SIGTERM)

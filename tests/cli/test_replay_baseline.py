@@ -1,6 +1,7 @@
 import copy
 import json
 import math
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -10,11 +11,13 @@ from depot_cli.replay.differences import FrameComparer
 from depot_cli.replay.tolerances import Tolerances
 from depot_core.bags.playback import BadFrame
 from depot_core.errors import FrameError
+from depot_core.settings import markdown_table
 
 LEFT = {
     "class_id": "pallet",
     "id": "0",
     "score": 0.9,
+    "frame_id": "odom",
     "bbox": [0.0, 0.0, 50.0, 20.0],
     "position": [0.0, 0.0, 2.0],
     "orientation": [0.0, 0.0, 0.0, 1.0],
@@ -39,6 +42,7 @@ def turned(degrees):
         ({"orientation": turned(0.2)}, None),
         ({"orientation": turned(360)}, None),
         ({"orientation": turned(0.3)}, "orientation differs by 0.3 deg"),
+        ({"frame_id": "map"}, 'frame_id was "odom" and is "map"'),
         ({"score": 0.87}, None),
         ({"score": 0.8}, "score differs by 0.1"),
         ({"bbox": [0.0, 0.0, 54.0, 20.0]}, "bbox differs by 4 px"),
@@ -137,3 +141,8 @@ def test_a_baseline_that_cannot_serve_is_refused(saved, edit, complaint):
     saved.write_text(edit(saved.read_text()))
     with pytest.raises(BaselineError, match=complaint):
         second_verdict(saved, steps(frame(LEFT)))
+
+
+def test_the_manual_has_the_tolerances_as_they_are_declared():
+    page = (Path(__file__).parents[2] / "docs" / "bags.md").read_text(encoding="utf-8")
+    assert markdown_table(Tolerances.declarations()) in page

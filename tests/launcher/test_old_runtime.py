@@ -12,6 +12,7 @@ import pytest
 import yaml
 
 from depot_sim.showcase import approach
+from recordings import FORMATS, drive, write_bag, write_folder
 
 pytestmark = pytest.mark.slow
 
@@ -62,6 +63,18 @@ def test_it_finds_the_same_poses(old_prefix, tmp_path):
     here = poses(sys.executable, "-m", "depot_cli")
     assert len(here) >= 10
     np.testing.assert_allclose(poses(old_prefix / "bin" / "depot"), here, atol=1e-3)
+
+
+def test_it_replays_bags_to_the_same_baseline(old_prefix, tmp_path):
+    messages = list(drive(list(approach(6)), 6, hertz=5))
+    bags = [write_bag(tmp_path / "a", messages, kind) for kind in FORMATS]
+    bags.append(write_folder(tmp_path / "b", messages, compression="FILE"))
+    here, old = [sys.executable, "-m", "depot_cli"], [old_prefix / "bin" / "depot"]
+    replay, baseline = ["replay", "pallet", "--target", "0"], tmp_path / "baseline"
+    run(*here, *replay, *bags, "--save-baseline", baseline)
+    run(*old, *replay, *bags, "--baseline", baseline)
+    run(*old, *replay, bags[0], "--output", tmp_path / "b.mcap", "--report", tmp_path / "b.html")
+    assert run(*here, *replay, tmp_path / "b.mcap", "--json").count(b"\n") == 6
 
 
 def test_the_code_that_needs_ros_compiles(old_prefix):

@@ -28,7 +28,7 @@ class FrameComparer:
                 yield _changed(path, then, now)
         elif name == "detections":
             yield from self._of_detections(then, now)
-        elif name == "id" or (name.endswith("_id") and name != "class_id"):
+        elif name == "id" or (name.endswith("_id") and name not in ("class_id", "frame_id")):
             yield from self._of_ids(then, now, path)
         elif (measured := self._measure(name, then, now)) is not None:
             amount, limit, unit = measured

@@ -212,6 +212,10 @@ class Playback:
         if isinstance(held.message, FrameError):
             return BadFrame(*turn, None, held.message)
         stamp = stamp_seconds(held.message.header.stamp)
+        source = held.message.header.frame_id
+        if rig.mount is not None and not self._recorded_tf.is_on_the_mount(source):
+            words = f"the mount is that of '{rig.mount.camera_frame}', which '{source}' is not on"
+            return BadFrame(*turn, stamp, CalibrationError(words))
         try:
             frame, placement = self._kind.decode(
                 held.message,

@@ -47,6 +47,14 @@ class RecordedTf:
         self._static.update({_child(transform): transform for transform in transforms})
         return self.static
 
+    def is_on_the_mount(self, frame: str) -> bool:
+        """Whether static transforms lead up from that frame to the mount's."""
+        frame = frame.lstrip("/")
+        for _ in self._static:
+            if frame != self._mounted_frame and frame in self._static:
+                frame = self._static[frame].header.frame_id.lstrip("/")
+        return frame == self._mounted_frame
+
     def _wanted(self, record: Record) -> list[Any]:
         return [
             transform

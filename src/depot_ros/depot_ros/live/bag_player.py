@@ -57,7 +57,7 @@ class BagPlayer:
     """Its topics are fixed here and not named by the bag, so no recorded command can get out."""
 
     def __init__(self, node: Node, frame_type: str, kind: BagInput) -> None:
-        self._kind = kind
+        self._node, self._kind = node, kind
         frames = frame_topic(frame_type, kind)
         self._publishers: dict[str, Any] = {
             topic: node.create_publisher(message_type, topic, profile)
@@ -73,9 +73,13 @@ class BagPlayer:
         self._clock_seconds = 0.0
 
     def wait_for_listener(self, say: Callable[[str], None]) -> None:
-        """So that no frame is played to nobody."""
-        say(f"Waiting for a subscriber to {self._frames.topic_name} ...")
-        while not self._frames.get_subscription_count():
+        """So that no frame is lost. RViz may be there long before a detector has its model."""
+        topic = self._frames.topic_name
+        say(f"Waiting for a subscriber to {topic}, other than RViz ...")
+        while not self._frames.get_subscription_count() or all(
+            listener.node_name.startswith("rviz")
+            for listener in self._node.get_subscriptions_info_by_topic(topic)
+        ):
             time.sleep(_TICK_SECONDS)
         time.sleep(_SETTLING_SECONDS)
 

@@ -5,20 +5,18 @@ import os
 import re
 import subprocess
 import sys
+from importlib.util import find_spec
 
 import numpy as np
 import pytest
-
-pytest.importorskip("rclpy", reason="ROS 2 is not on the path; ./depot test sets it up")
-
 from depot_msgs.msg import PalletArray
 from sensor_msgs.msg import Image
 from tf2_msgs.msg import TFMessage
 
 from depot_core.bags.making import make
 from depot_core.messages import stamp_seconds
+from depot_ros.live.process import NodeProcess
 from depot_ros.live.remote import RemoteNode
-from depot_ros.live.session import open_session
 from depot_sim.showcase import approach
 from recordings import drive, write_bag
 
@@ -34,12 +32,6 @@ def bag(tmp_path_factory):
         messages += [(topic, seconds, message), ("/cmd_vel", seconds, make("geometry_msgs/Twist"))]
         messages.append(("/detected_dock_pose", seconds, make("geometry_msgs/PoseStamped")))
     return str(write_bag(tmp_path_factory.mktemp("publishing") / "dock", messages))
-
-
-@pytest.fixture
-def session():
-    with open_session() as session:
-        yield session
 
 
 def test_the_live_node_gives_the_poses_of_the_replay_and_no_command_is_played(session, bag):
@@ -93,3 +85,18 @@ def test_unless_told_otherwise_it_stays_out_of_the_shells_domain(session, bag):
     assert (frames, session.node.count_publishers("depth")) == ([], 0)
     assert player.stop() == 0
     assert "Traceback" not in player.output()
+
+
+@pytest.mark.skipif(not find_spec("launch_ros"), reason="launch_ros comes only with a ROS install")
+def test_the_launch_file_plays_a_bag_to_the_node_and_ends(ros2, session, bag):
+    launch = ros2("launch", "depot_bringup", "replay.launch.py", f"bag:={bag}", "camera:=realsense")
+    answers = RemoteNode(session, "pallet_perception").listen(PalletArray, "pallets")
+    for where in ([], [f"domain:={os.environ['ROS_DOMAIN_ID']}"]):
+        assert not answers
+        process = NodeProcess([*launch, f"namespace:={session.namespace}", *where])
+        try:
+            session.wait(lambda popen=process.popen: popen.poll() is not None, "the launch's end")
+            assert process.output().count("process has finished cleanly") == 2
+        finally:
+            process.close()
+    assert any(answer.pallets for answer in answers)
