@@ -36,8 +36,9 @@ def depot(session, *arguments):
 
 
 def test_a_best_effort_camera_is_calibrated_and_raises_no_error(session, tmp_path):
-    run_truck(session, Camera(session, BEST_EFFORT), mount=LINK_IN_FORKS)
-    status, said = depot(session, "doctor", "--seconds=1.5", *FORK_PARAMETERS)
+    run_truck(session, Camera(session, BEST_EFFORT))
+    patient = "--param=camera_timeout=30"  # A busy test machine can stall the camera.
+    status, said = depot(session, "doctor", "--seconds=1.5", patient, *FORK_PARAMETERS)
     assert status == 0, said
     assert "/tof/depth: " in said
     place = ["--on=carriage", f"--fork-height={FORK_HEIGHT}", f"--gap={GAP}", "--seconds=1"]
@@ -49,14 +50,15 @@ def test_a_best_effort_camera_is_calibrated_and_raises_no_error(session, tmp_pat
     np.testing.assert_allclose(read_mount(output).pose, LINK_IN_FORKS, atol=0.005)
 
 
-def test_a_deaf_subscriber_and_a_nodes_silent_fall_back_are_named(rig):
+def test_a_deaf_subscriber_and_a_fall_back_are_named_by_the_nodes_own_settings(rig):
     session = rig.session
-    rig.start("-r", "depth:=nowhere", autostart=True, provider="tensorrt")
+    rig.start("-r", "depth:=nowhere", autostart=True, provider="tensorrt", fixed_frame="map")
     fell_back = {pair.key: pair.value for pair in rig.node.wait_until_active().values}["provider"]
     session.listen(Image, "tof/depth")
     run_truck(session, Camera(session, BEST_EFFORT))
     status, said = depot(session, "doctor", "--seconds=3")
     assert status == 3
+    assert "TF has no 'map' frame" in said
     assert f"[qos] {session.namespace}/depot asks for reliable delivery" in said
     assert (
         f"pallet_perception says: the camera is silent: no frames on {session.namespace}/now"

@@ -4,6 +4,7 @@
 # ruff: noqa: FA100
 
 import json
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, List, Optional
 
@@ -14,6 +15,7 @@ from depot_cli.output import report_progress
 
 if TYPE_CHECKING:
     from depot_core.doctor.examination import Examination
+    from depot_core.evidence.digest import Evidence
 
 EXIT_FAULTS = 3
 _SAMPLES = 8
@@ -56,18 +58,31 @@ def doctor(
     from depot_core.evidence.digest import Scope
 
     detector = load_detector(options.Kind.PALLET)
-    settings, node_settings = options.chosen_with_node_settings(
-        detector.defaults, detector.node_name, config, param, None
+    choose = partial(
+        options.chosen_with_node_settings, detector.defaults, detector.node_name, config
     )
+    settings, node_settings = choose(param, None)
     calibration = Calibration.from_yaml(camera_info) if camera_info else None
-    pipeline = detector.make_pipeline(settings)
-    setup = Setup(settings, node_settings, pipeline.settings.fork_frame, calibration)
+    model = detector.make_pipeline(settings).model
     seconds = seconds or (_BAG_SECONDS if bag else _LIVE_SECONDS)
     evidence = gather(bag, Scope(namespace, topic, seconds, _SAMPLES))
-    examination = examine(evidence, setup, pipeline.model)
+    if config is None:
+        names = [one.name for one in (*settings.declarations(), *node_settings.declarations())]
+        settings, node_settings = choose([*_in_use(evidence, names), *(param or ())], None)
+    setup = Setup(settings, node_settings, getattr(settings, "fork_frame", ""), calibration)
+    examination = examine(evidence, setup, model)
     _show(examination, as_json)
     if any(strict or finding.level == "error" for finding in examination.findings):
         raise typer.Exit(EXIT_FAULTS)
+
+
+def _in_use(evidence: "Evidence", names: List[str]) -> List[str]:
+    """The settings of the one live node that has all of these, as assignments."""
+    nodes = [node for node, values in evidence.parameters.items() if values.keys() >= set(names)]
+    if len(nodes) != 1:
+        return []
+    report_progress(f"Judging by the settings of {nodes[0]}")
+    return [f"{name}={evidence.parameters[nodes[0]][name]}" for name in names]
 
 
 def _show(examination: "Examination", as_json: bool) -> None:

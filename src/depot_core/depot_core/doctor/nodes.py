@@ -18,7 +18,7 @@ _REMEDY = "install the onnxruntime-gpu that matches CUDA and TensorRT, or set pr
 
 def check_nodes(evidence: Evidence, configured_provider: str) -> Iterator[Finding]:
     for name, report in sorted(evidence.reports.items()):
-        asked = evidence.asked_providers.get(name, configured_provider)
+        asked = evidence.parameters.get(name, {}).get("provider", configured_provider)
         yield from _check_fallback(name, asked, report.values.get("provider", ""))
         if report.level >= _WARN:
             is_active = report.values.get("state") == "active"

@@ -83,8 +83,8 @@ class Evidence(Bag):
         self.advertised: dict[str, Topic] = {}
         """Every topic, gathered or not."""
         self.subscribers: list[Subscriber] = []
-        self.asked_providers: dict[str, str] = {}
-        """Live nodes' own `provider` parameters."""
+        self.parameters: dict[str, dict[str, Any]] = {}
+        """Of each live detector that answered."""
         self.reports: dict[str, NodeReport] = {}
         self.timelines: dict[str, Timeline] = defaultdict(Timeline)
         self.unreadable: dict[str, str] = {}

@@ -12,10 +12,10 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 import rclpy
-from rcl_interfaces.msg import ParameterType
-from rcl_interfaces.srv import GetParameters
+from rcl_interfaces.srv import GetParameters, ListParameters
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
+from rclpy.parameter import parameter_value_to_python
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rclpy.signals import SignalHandlerOptions
 
@@ -62,8 +62,8 @@ class _Observer:
         self._node = node
         self._evidence = evidence
         self._subscribed: set[str] = set()
-        self._clients: dict[str, Any] = {}
-        self._answers: dict[str, Any] = {}
+        self._clients: dict[str, tuple[Any, Any]] = {}
+        self._asked: set[str] = set()
         self.deadline = time.monotonic() + _DISCOVERY_SECONDS + evidence.scope.seconds
 
     def poll(self) -> None:
@@ -76,28 +76,41 @@ class _Observer:
             if name not in self._subscribed and self._evidence.scope.wants(topic, advertised):
                 self._subscribed.add(name)
                 self._subscribe(topic)
-        for name in self._evidence.reports.keys() - self._answers.keys():
-            if name not in self._clients:
-                service = f"{name}/get_parameters"
-                self._clients[name] = self._node.create_client(GetParameters, service)
-            if self._clients[name].service_is_ready():
-                request = GetParameters.Request(names=["provider"])
-                self._answers[name] = self._clients[name].call_async(request)
+        for name in self._evidence.reports.keys() - self._asked:
+            self._ask_for_parameters(name)
 
     def finish(self) -> Evidence:
         evidence = self._evidence
         if evidence.clock_step is None:
             evidence.now = time.time()
-        for name, answer in self._answers.items():
-            for value in answer.result().values if answer.done() else ():
-                if value.type == ParameterType.PARAMETER_STRING:
-                    evidence.asked_providers[name] = value.string_value
         for topic in sorted(self._subscribed):
             for found in self._node.get_subscriptions_info_by_topic(topic):
                 if found.node_name != self._node.get_name():
                     node = str(PurePosixPath(found.node_namespace, found.node_name))
                     evidence.subscribers.append(Subscriber(node, topic, _qos_of(found)))
         return evidence
+
+    def _ask_for_parameters(self, node: str) -> None:
+        """Without waiting, since a node that hangs must not hang its diagnosis."""
+        if node not in self._clients:
+            self._clients[node] = (
+                self._node.create_client(ListParameters, f"{node}/list_parameters"),
+                self._node.create_client(GetParameters, f"{node}/get_parameters"),
+            )
+        lister, getter = self._clients[node]
+
+        def get_values(listed: Any) -> None:
+            names = listed.result().result.names
+            answer = getter.call_async(GetParameters.Request(names=names))
+            answer.add_done_callback(partial(keep, names))
+
+        def keep(names: list[str], answer: Any) -> None:
+            values = map(parameter_value_to_python, answer.result().values)
+            self._evidence.parameters[node] = dict(zip(names, values))
+
+        if lister.service_is_ready() and getter.service_is_ready():
+            self._asked.add(node)
+            lister.call_async(ListParameters.Request()).add_done_callback(get_values)
 
     def _subscribe(self, topic: Topic) -> None:
         depth = _FRAMES_QUEUED if topic.type_name in FRAME_TYPES else _OTHERS_QUEUED
