@@ -1,6 +1,8 @@
 """A real pallet node in its own process, reached over DDS on loopback."""
 
 import os
+import shutil
+import subprocess
 from pathlib import Path
 
 import numpy as np
@@ -18,6 +20,7 @@ from depot_ros.live.remote import RemoteNode
 from depot_ros.live.session import open_session
 from depot_sim.showcase import approach
 
+CHECKOUT = Path(__file__).parents[2]
 POSE_TOLERANCE = 0.03
 
 
@@ -111,6 +114,30 @@ def active(rig):
 @pytest.fixture
 def faults(session, tmp_path):  # noqa: ARG001
     """The folder whose files set off the bugs of `faulty_node`. The session restores the rest."""
-    paths = [str(Path(__file__).parents[1]), *filter(None, [os.environ.get("PYTHONPATH")])]
+    paths = [str(CHECKOUT / "tests"), *filter(None, [os.environ.get("PYTHONPATH")])]
     os.environ.update(DEPOT_TEST_FAULTS=str(tmp_path), PYTHONPATH=os.pathsep.join(paths))
     return tmp_path
+
+
+@pytest.fixture(scope="session")
+def ros2(tmp_path_factory):
+    """Makes a `ros2` command line that runs in a fresh colcon build of the workspace."""
+    workspace = tmp_path_factory.mktemp("workspace")
+    for folder in ("src", "launch", "config", "portable"):
+        ignored = shutil.ignore_patterns("__pycache__")
+        shutil.copytree(CHECKOUT / folder, workspace / folder, ignore=ignored)
+    shutil.copy(CHECKOUT / "colcon.meta", workspace)
+    subprocess.run(["colcon", "build", "--executor", "sequential"], cwd=workspace, check=True)
+    setup = workspace / "install" / "local_setup.sh"
+    return lambda *words: ["sh", "-c", f'. {setup} && exec ros2 "$@"', "ros2", *words]
+
+
+@pytest.fixture
+def launch(ros2, session):
+    """Starts one of our launch files in the session's namespace."""
+
+    def start(name, *arguments):
+        arguments = (f"{name}.launch.py", f"namespace:={session.namespace}", *arguments)
+        return session.start(ros2("launch", "depot_bringup", *arguments))
+
+    return start

@@ -1,42 +1,21 @@
 """The workspace as a ROS user meets it: colcon, `ros2 launch` and `ros2 lifecycle`."""
 
-import shutil
 import signal
 import subprocess
-from pathlib import Path
 
 import pytest
+from ament_index_python.packages import get_packages_with_prefixes
+from rcl_interfaces.srv import GetParameters
 from tf2_msgs.msg import TFMessage
 
+from depot_core.mount import Mount, write_mount
 from depot_ros.live.camera import camera_info, depth_image
 
 pytest.importorskip("launch_ros", reason="launch_ros comes only with a ROS install")
 
-CHECKOUT = Path(__file__).parents[2]
 
-
-@pytest.fixture(scope="module")
-def ros2(tmp_path_factory):
-    """Makes a `ros2` command line that runs in a fresh colcon build of the workspace."""
-    workspace = tmp_path_factory.mktemp("workspace")
-    for folder in ("src", "launch", "config", "portable"):
-        ignored = shutil.ignore_patterns("__pycache__")
-        shutil.copytree(CHECKOUT / folder, workspace / folder, ignore=ignored)
-    shutil.copy(CHECKOUT / "colcon.meta", workspace)
-    subprocess.run(["colcon", "build", "--executor", "sequential"], cwd=workspace, check=True)
-    setup = workspace / "install" / "local_setup.sh"
-    return lambda *words: ["sh", "-c", f'. {setup} && exec ros2 "$@"', "ros2", *words]
-
-
-def launch(ros2, rig, *arguments):
-    namespace = f"namespace:={rig.session.namespace}"
-    return rig.session.start(
-        ros2("launch", "depot_bringup", "pallet.launch.py", namespace, *arguments)
-    )
-
-
-def test_it_starts_active_with_its_topics_in_the_namespace(ros2, rig):
-    process = launch(ros2, rig, "depth:=tof/depth", "camera_info:=tof/info")
+def test_it_starts_active_with_its_topics_in_the_namespace(launch, rig):
+    process = launch("pallet", "depth:=tof/depth", "camera_info:=tof/info")
     transforms = rig.session.listen(TFMessage, "tf")
 
     def send(header):
@@ -53,10 +32,10 @@ def test_it_starts_active_with_its_topics_in_the_namespace(ros2, rig):
     assert "process has finished cleanly" in process.output()
 
 
-def test_a_params_file_and_the_lifecycle_command(ros2, rig, tmp_path):
+def test_a_params_file_and_the_lifecycle_command(ros2, launch, rig, tmp_path):
     params = tmp_path / "robot.yaml"
     params.write_text("/**/pallet_perception:\n  ros__parameters:\n    tf_prefix: rear_\n")
-    launch(ros2, rig, "autostart:=false", f"params_file:={params}")
+    launch("pallet", "autostart:=false", f"params_file:={params}")
     assert rig.node.state() == "unconfigured"
     name = f"{rig.session.namespace}/pallet_perception"
     for step in ("configure", "activate"):
@@ -68,7 +47,76 @@ def test_a_params_file_and_the_lifecycle_command(ros2, rig, tmp_path):
     assert rig.ask().pallets[0].tf_frame == "rear_pallet_0"
 
 
-def test_a_missing_params_file_stops_the_launch(ros2, rig):
-    process = launch(ros2, rig, "params_file:=/no/such.yaml")
+@pytest.mark.parametrize(
+    ("name", "argument", "cause"),
+    [
+        ("pallet", "params_file:=/no/such.yaml", "/no/such.yaml does not exist"),
+        ("pallet", "camera:=kinect", "one of sr4000, o3d, o3r, realsense, not 'kinect'"),
+        ("forklift", "calibration:=/no/such.yaml", "/no/such.yaml does not exist"),
+    ],
+)
+def test_a_bad_argument_stops_the_launch(launch, name, argument, cause):
+    process = launch(name, argument)
     assert process.popen.wait() != 0
-    assert "/no/such.yaml does not exist" in process.output()
+    assert cause in process.output()
+
+
+def inputs_and_settings(rig):
+    rig.node.wait_until_active()
+    graph, namespace = rig.session.node, rig.session.namespace
+
+    def inputs():
+        topics = graph.get_subscriber_names_and_types_by_node("pallet_perception", namespace)
+        names = {name[len(namespace) + 1 :] for name, types in topics if "sensor_msgs" in types[0]}
+        return names if len(names) == 3 else None
+
+    request = GetParameters.Request(names=["depth_is_range", "depth_is_rectified"])
+    answer = rig.session.call(GetParameters, "pallet_perception/get_parameters", request)
+    return rig.session.wait(inputs, "subscriptions"), [value.bool_value for value in answer.values]
+
+
+@pytest.mark.parametrize(
+    ("camera", "topic", "settings"),
+    [
+        ("sr4000", "SwissRanger/pointcloud2_raw", [False, False]),
+        ("o3d", "ifm3d/camera/cloud", [False, False]),
+        ("o3r", "ifm3d/camera/distance", [True, False]),
+        ("realsense", "camera/camera/depth/image_rect_raw", [False, True]),
+    ],
+)
+def test_a_preset_gives_topics_and_settings(launch, rig, camera, topic, settings):
+    launch("pallet", f"camera:={camera}")
+    inputs, values = inputs_and_settings(rig)
+    assert topic in inputs
+    assert values == settings
+
+
+def test_arguments_and_the_file_win_over_a_preset(launch, rig, tmp_path):
+    params = tmp_path / "robot.yaml"
+    params.write_text(
+        "/**/pallet_perception:\n  ros__parameters: {depth_is_range: false, autostart: false}\n"
+    )
+    launch("pallet", "camera:=o3r", "depth:=mine", f"params_file:={params}")
+    assert inputs_and_settings(rig) == ({"mine", "ifm3d/camera/camera_info", "points"}, [False] * 2)
+
+
+def test_a_forklift_without_nav2_perceives_and_publishes_its_mount(launch, rig, tmp_path):
+    write_mount(tmp_path / "mount.yaml", Mount("odom", rig.camera.frame_id, rig.shot.camera_pose))
+    process = launch("forklift", "nav2:=false", f"calibration:={tmp_path / 'mount.yaml'}")
+    frames = rig.session.listen(TFMessage, "tf")
+    rig.node.wait_until_active()
+    rig.send_until(lambda: frames and frames[-1].transforms[0].header.frame_id == "odom")
+    assert process.stop() == 0
+    assert "Nav2" not in process.output()
+    assert "has died" not in process.output()
+
+
+def test_a_missing_nav2_is_named(launch, rig):
+    if "opennav_docking" in get_packages_with_prefixes():
+        pytest.skip("Nav2 is installed")
+    process = launch("forklift")
+    rig.node.wait_until_active()
+    assert "Nav2 lacks opennav_docking" in process.output()
+    process = launch("forklift", "nav2:=true")
+    assert process.popen.wait() != 0
+    assert "-opennav-docking" in process.output()

@@ -72,7 +72,7 @@ class Detector:
 
     def _presets(self) -> dict[str, Any]:
         """Those of the cameras that publish what this detector reads."""
-        cameras = read_yaml(CONFIG / "cameras.yaml", SettingsError)
+        cameras: Any = read_yaml(CONFIG / "cameras.yaml", SettingsError)
         return {
             name: preset
             for name, preset in cameras.items()

@@ -5,7 +5,7 @@ from __future__ import annotations
 import time
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Callable, Iterator, TypeVar
+from typing import Any, Callable, Iterator, TypeVar
 
 import rclpy
 from ament_index_python.packages import PackageNotFoundError, get_package_prefix
@@ -23,6 +23,7 @@ from depot_ros.transform_listener import TransformListener
 _Settings = TypeVar("_Settings", bound=Settings)
 
 _POLL_SECONDS = 0.1
+_DISCOVERY_SECONDS = 3.0
 _REMINDER_SECONDS = 5.0
 
 
@@ -32,6 +33,7 @@ class Survey(Node):
     def __init__(self, name: str, is_stopped: Callable[[], bool]) -> None:
         super().__init__(name)
         self._is_stopped = is_stopped
+        self._discovered_at = time.monotonic() + _DISCOVERY_SECONDS
         self._transforms = TransformListener(self, is_own=lambda _: False).tree
 
     def settings_of(self, node: str, kind: type[_Settings]) -> _Settings:
@@ -40,17 +42,17 @@ class Survey(Node):
         client = self.create_client(GetParameters, f"{node}/get_parameters")
         awaited = f"the parameters of '{node}'"
         self._wait(client.service_is_ready, awaited)
-        answers = []
+        values: list[Any] = []
 
         def is_answered() -> bool:
             # Asked again, since a node that has only just started can lose a request.
-            answers.append(client.call_async(GetParameters.Request(names=names)))
-            rclpy.spin_until_future_complete(self, answers[-1], timeout_sec=1.0)
-            return bool(answers[-1].done() and answers[-1].result().values)
+            answer = client.call_async(GetParameters.Request(names=names))
+            rclpy.spin_until_future_complete(self, answer, timeout_sec=1.0)
+            values.extend(answer.result().values if answer.done() else ())
+            return bool(values)
 
         self._wait(is_answered, awaited)
-        values = map(parameter_value_to_python, answers[-1].result().values)
-        return kind().updated(dict(zip(names, values)))
+        return kind().updated(dict(zip(names, map(parameter_value_to_python, values))))
 
     def transform(self, target: str, source: str) -> Array:
         """The latest 4x4 matrix that takes points from `source` to `target`."""
@@ -66,7 +68,8 @@ class Survey(Node):
         return self._transforms.lookup(target, source, None)
 
     def has_neighbour(self, name: str) -> bool:
-        """Whether a node of that name has been heard of in this namespace."""
+        """Whether a node of that name is in this namespace."""
+        self._wait(lambda: time.monotonic() > self._discovered_at, "discovery")
         return (name, self.get_namespace()) in self.get_node_names_and_namespaces()
 
     def _wait(self, is_done: Callable[[], bool], what: str) -> None:

@@ -56,7 +56,9 @@ class RemoteNode:
         self._diagnostics.clear()
 
         def find() -> DiagnosticStatus | None:
-            return next(filter(wanted, (array.status[0] for array in self._diagnostics)), None)
+            statuses = (status for array in self._diagnostics for status in array.status)
+            own = (status for status in statuses if status.name.endswith(f"/{self._name}"))
+            return next(filter(wanted, own), None)
 
         return self._session.wait(find, f"diagnostics from {self._name}")
 
