@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import signal
 import sys
@@ -42,6 +43,7 @@ def ros_until_signal() -> Iterator[threading.Event]:
 
 def run(make_node: Callable[[], DetectorNode[Any, Any]]) -> None:
     """Spin a node until SIGINT or SIGTERM, then end in order."""
+    gc.freeze()  # Or each full collection walks every imported module, and stalls a frame.
     with ros_until_signal() as stop:
         node = make_node()
         executor = YieldingExecutor(node)
