@@ -3,8 +3,8 @@
 ./depot exec python -m benchmarks.soak [--minutes 30]
 
 It has odometry, forks and a target, and listeners to all that a truck would use. Growth is counted
-from the end of a minute's warm-up, in which every kind of corrupt frame comes. A stamp from the past
-looks like a bag that loops and loses the target, which is then selected again.
+from the end of a minute's warm-up, in which every kind of corrupt frame comes. A stamp from the
+past looks like a bag that loops and loses the target, which is then selected again.
 """
 
 from __future__ import annotations

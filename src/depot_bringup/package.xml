@@ -2,7 +2,7 @@
 <package format="3">
   <name>depot_bringup</name>
   <version>0.1.0</version>
-  <description>Launch files and configuration.</description>
+  <description>Launch files, the code that they share, and configuration.</description>
   <maintainer email="maintainers@depot-vision.invalid">Depot Vision maintainers</maintainer>
   <license>Apache-2.0</license>
 
@@ -14,6 +14,8 @@
   <exec_depend>depot_ros</exec_depend>
   <exec_depend>launch</exec_depend>
   <exec_depend>launch_ros</exec_depend>
+  <exec_depend>nav2_lifecycle_manager</exec_depend>
+  <exec_depend>opennav_docking</exec_depend>
   <exec_depend>pallet_perception</exec_depend>
   <exec_depend>ros2launch</exec_depend>
   <exec_depend>rviz2</exec_depend>
