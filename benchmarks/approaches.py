@@ -47,6 +47,7 @@ class Outcome:
     wrong_pallet: bool
     attempts: int
     seconds: float
+    seen_depth: float
     at_entry: DockError | None
 
 
@@ -70,6 +71,7 @@ def approach(variant: str, seed: int) -> Outcome:
             wrong_pallet=judge.was_wrong_pallet,
             attempts=rig.server.goals,
             seconds=rig.now - started,
+            seen_depth=judge.seen_depth,
             at_entry=judge.at_entry,
         )
 
@@ -80,6 +82,8 @@ def summarise(outcomes: list[Outcome]) -> None:
         print(f"{name}: {sum(getattr(outcome, name) for outcome in outcomes)}")
     print(f"lined up more than once: {sum(outcome.attempts > 1 for outcome in outcomes)}")
     print(f"median time: {np.median([outcome.seconds for outcome in outcomes]):.0f} s")
+    least, usual = np.nanpercentile([outcome.seen_depth for outcome in outcomes], (0, 50))
+    print(f"pockets seen to be free: median {usual:.2f} m deep, least {least:.2f}")
     errors = np.abs([outcome.at_entry for outcome in outcomes if outcome.at_entry]).reshape(-1, 4)
     columns = {
         "distance in 3D (mm)": 1000 * np.linalg.norm(errors[:, :3], axis=1),
@@ -89,9 +93,8 @@ def summarise(outcomes: list[Outcome]) -> None:
         "yaw (degrees)": errors[:, 3],
     }
     for name, values in columns.items() if len(errors) else ():
-        print(
-            f"at entry, {name}: 95% within {np.percentile(values, 95):.2f}, worst {values.max():.2f}"
-        )
+        most, worst = np.percentile(values, (95, 100))
+        print(f"at entry, {name}: 95% within {most:.2f}, worst {worst:.2f}")
 
 
 def main() -> None:

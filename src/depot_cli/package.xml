@@ -12,15 +12,20 @@
   <exec_depend>depot_ros</exec_depend>
   <exec_depend>depot_sim</exec_depend>
   <exec_depend>depot_training</exec_depend>
+  <exec_depend>geometry_msgs</exec_depend>
   <exec_depend>pallet_perception</exec_depend>
   <exec_depend>python3-jinja2</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-opencv</exec_depend>
+  <exec_depend>python3-pil</exec_depend>
   <exec_depend>python3-rich</exec_depend>
   <exec_depend>python3-transforms3d</exec_depend>
   <exec_depend>python3-typer</exec_depend>
+  <exec_depend>rclpy</exec_depend>
+  <exec_depend>rosgraph_msgs</exec_depend>
   <exec_depend>sensor_msgs</exec_depend>
   <exec_depend>std_msgs</exec_depend>
+  <exec_depend>tf2_msgs</exec_depend>
 
   <test_depend>python3-pytest</test_depend>
 

@@ -8,6 +8,7 @@
 
   <buildtool_depend>python3-setuptools</buildtool_depend>
   <exec_depend>depot_core</exec_depend>
+  <exec_depend>pallet_perception</exec_depend>
   <exec_depend>python3-numba</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-opencv</exec_depend>

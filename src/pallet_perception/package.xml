@@ -11,11 +11,15 @@
   <exec_depend>depot_msgs</exec_depend>
   <exec_depend>depot_ros</exec_depend>
   <exec_depend>geometry_msgs</exec_depend>
+  <exec_depend condition="$ROS_DISTRO != humble">nav2_msgs</exec_depend>
+  <exec_depend condition="$ROS_DISTRO == humble">opennav_docking_msgs</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-opencv</exec_depend>
   <exec_depend>python3-transforms3d</exec_depend>
   <exec_depend>python3-yaml</exec_depend>
+  <exec_depend>rclpy</exec_depend>
   <exec_depend>sensor_msgs</exec_depend>
+  <exec_depend>std_msgs</exec_depend>
   <exec_depend>std_srvs</exec_depend>
   <exec_depend>vision_msgs</exec_depend>
   <exec_depend>visualization_msgs</exec_depend>

@@ -77,7 +77,7 @@ def test_it_never_extrapolates(messages, stamp):
 
 
 @with_each_library
-def test_time_going_back_forgets_all_but_static_transforms(messages):
+def test_time_going_back_forgets_that_links_past(messages):
     tree = driving_robot(messages)
     tree.add(messages.transform("odom", "base", 10.8, (5, 0, 0)), static=False)
     assert (tree.restarts, tree.latest_stamp("odom", "camera")) == (0, 11)

@@ -9,6 +9,7 @@ import pytest
 
 SOURCES = Path(__file__).parents[2] / "src"
 ROSDEP_KEYS = {
+    "PIL": "python3-pil",
     "cv2": "python3-opencv",
     "jinja2": "python3-jinja2",
     "lz4": "python3-lz4",

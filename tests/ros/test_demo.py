@@ -8,6 +8,7 @@ from pathlib import Path
 import cv2
 import psutil
 import pytest
+from PIL import Image
 
 
 @pytest.fixture
@@ -31,23 +32,23 @@ def demo(tmp_path, monkeypatch):
     assert not [process for process in alive if process.status() != psutil.STATUS_ZOMBIE]
 
 
-def test_it_prints_poses_near_the_truth_and_saves_a_picture(demo, tmp_path):
+def test_it_picks_a_pallet_and_saves_a_picture_and_an_animation(demo, tmp_path):
     process = demo()
     output, errors = process.communicate()
     assert process.returncode == 0, errors
-    summary = re.search(r"(\d+) poses .* (\S+) mm across, (\S+) mm in range", output)
-    poses, across, along = map(float, summary.groups())
-    assert poses == len(re.findall(r"pallet_\d", output)) >= 10
-    assert max(across, along) < 20
-    assert "clear, blocked" in output
+    assert re.search("approaching.*entering.*predicted.*inserted.*carrying", output, re.DOTALL)
+    summary = re.search(r"(\S+) mm across, (\S+) mm in range", output)
+    assert max(abs(float(error)) for error in summary.groups()) < 5
     assert cv2.imread(str(tmp_path / "runs" / "demo" / "pallet.png")).std() > 10
+    with Image.open(tmp_path / "runs" / "demo" / "pallet.gif") as animation:
+        assert animation.n_frames > 30
 
 
 def test_it_fails_when_the_node_finds_nothing(demo):
     process = demo("pallet", "--param", "depth_unit=0.01")
     _, errors = process.communicate()
     assert process.returncode == 1
-    assert "the node found no pallet" in errors
+    assert "no pallet fits the request" in errors
 
 
 def test_it_says_why_the_node_did_not_start(demo):

@@ -1,4 +1,4 @@
-"""`depot demo`: a real node, fed by a simulated camera."""
+"""`depot demo`: real nodes at work in a simulated warehouse."""
 
 # Typer evaluates these annotations, so they are spelled as Python 3.8 needs them.
 # ruff: noqa: FA100
@@ -13,7 +13,10 @@ from depot_core.errors import DepotError
 
 _KIND = typer.Argument(options.Kind.PALLET, metavar="[KIND]", help="The detector: pallet.")
 _PICTURE = typer.Option(
-    None, "--picture", metavar="FILE", help="Where to save it; runs/demo/KIND.png unless set."
+    None,
+    "--picture",
+    metavar="FILE",
+    help="Where to save it, with the animation beside it; runs/demo/KIND.png unless set.",
 )
 
 
@@ -22,14 +25,14 @@ def demo(
     picture: Optional[Path] = _PICTURE,
     param: Optional[List[str]] = options.PARAM,
 ) -> None:
-    """Run a node on a simulated camera, and compare its results with the truth."""
+    """Run a whole job in simulation, and compare the node's results with the truth."""
     try:
-        from depot_cli import demo_pallet
+        from depot_cli.pick_demo.run import run as run_pick
     except ModuleNotFoundError as error:
         raise DepotError(
             f"the demo needs ROS 2 and the `sim` extra, and {error.name} is missing; "
             "`./depot demo` in a checkout sets them up"
         ) from error
 
-    run = {options.Kind.PALLET: demo_pallet.run}[kind]
+    run = {options.Kind.PALLET: run_pick}[kind]
     run(picture or Path("runs", "demo", f"{kind.value}.png"), param or [])

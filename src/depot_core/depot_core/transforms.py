@@ -100,7 +100,7 @@ class TransformTree:
         self._links: dict[str, _Link] = {}
         self._lock = threading.Lock()
         self.restarts = 0
-        """How often time has jumped back, as when a bag loops."""
+        """How often a link's time has jumped back, as when a bag loops."""
 
     def add(self, message: Any, static: bool) -> None:
         """Take in a geometry_msgs/TransformStamped. Raises TransformError if it is not valid."""
@@ -153,10 +153,13 @@ class TransformTree:
             return self._latest(from_source + from_target)
 
     def _restart_if_before(self, child: str, stamp: float) -> None:
-        """Judged by the stamps, since a bag may loop with no /clock. Static links come once."""
+        """Judged by the stamps, since a bag may loop with no /clock.
+
+        Each link restarts by itself, so that one publisher's bad stamps cost no other its past.
+        """
         link = self._links.get(child)
         if link and not link.is_static and stamp < link.stamps[-1] - JUMP_BACK_SECONDS:
-            self._links = {name: link for name, link in self._links.items() if link.is_static}
+            del self._links[child]
             self.restarts += 1
 
     def _path(self, target: str, source: str) -> tuple[list[str], list[str]]:

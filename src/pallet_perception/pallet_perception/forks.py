@@ -10,10 +10,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from depot_core.arrays import Array
-from depot_core.points import Box
+from depot_core.points import Box, transformed
 
 # Allows for the mounting's error, for flexing, and for the mixed pixels along a tine's outline.
 _MASK_MARGIN = 0.02
+# Any more, and a tine close to a block would take that block's edge with it.
+_SKIN = 0.012
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,18 @@ class TineMask:
 
     forks: Forks
     optical_to_forks: Array
+
+    @property
+    def reach(self) -> float:
+        """The depth of the tips, in the optical frame."""
+        eye, sight = self.optical_to_forks[:3, 3], self.optical_to_forks[:3, 2]
+        return float(((self.forks.length, 0, 0) - eye) @ sight + abs(sight[1]) * self.forks.spacing)
+
+    def holds(self, points: Array) -> Array:
+        """Which of the optical-frame points (3, ...) lie on a tine."""
+        points = transformed(self.optical_to_forks, points)
+        left, right = (tine.grown(_SKIN).holds(points) for tine in self.forks.tines)
+        return np.asarray(left | right)
 
     def covers(self, rays: Array, depth: Array) -> Array:
         """Which of the pixels show a tine, or a mix of it and what is behind. Rays are (3, ...)."""

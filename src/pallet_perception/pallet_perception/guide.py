@@ -92,7 +92,6 @@ class Guide:
         self._situation: Situation | None = None
         self._sight: _Sight | None = None
         self._last_fault: Judgement | None = None
-        self._restarts = 0
 
     def step(self, pipeline: PalletPipeline, frame: DepthFrame, situation: Situation) -> Guidance:
         """Process one frame."""
@@ -165,9 +164,6 @@ class Guide:
     ) -> tuple[Tracked, ...]:
         tracker, pick, placement = self._tracker, self._pick, situation.placement
         breaks = tracker.breaks
-        if situation.transforms.restarts != self._restarts:
-            self._restarts = situation.transforms.restarts
-            tracker.forget()
         is_fixed = not placement.not_fixed_because
         if is_fixed and view.mask is not None:
             pick.hold.follow(view.camera @ inverse(view.mask.optical_to_forks))

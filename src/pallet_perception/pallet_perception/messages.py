@@ -18,6 +18,8 @@ from pallet_perception.pick.status import Status
 from pallet_perception.result import CLASS_ID, Pallet, Pocket
 
 DOCK_POSE, STATUS, LOAD_POINTS = "detected_dock_pose", "~/status", "~/load_points"
+# With `max_frame_age`, this stops a truck within 0.3 s of its camera.
+HEARTBEAT_SECONDS = 0.04
 TOPIC_TYPES = {
     "~/detections_3d": "vision_msgs/Detection3DArray",
     "~/pallets": "depot_msgs/PalletArray",

@@ -26,9 +26,6 @@ from pallet_perception.result import CLASS_ID
 from pallet_perception.services import PickServices
 from pallet_perception.settings import PalletSettings
 
-# With `max_frame_age`, this stops a truck within 0.3 s of its camera.
-_HEARTBEAT_SECONDS = 0.04
-
 
 class PalletNode(DetectorNode[DepthFrame, Guidance]):
     """Deactivation releases the target. Tracks and what is on the forks outlast it."""
@@ -47,7 +44,7 @@ class PalletNode(DetectorNode[DepthFrame, Guidance]):
         self._status = self.create_publisher(PickStatus, messages.STATUS, qos.RESULTS)
         self._load_points = self.create_publisher(PointCloud2, messages.LOAD_POINTS, qos.NEWEST)
         PickServices(self, self._active_guide)
-        self.create_timer(_HEARTBEAT_SECONDS, self._send_status)
+        self.create_timer(messages.HEARTBEAT_SECONDS, self._send_status)
 
     def make_pipeline(self, settings: PalletSettings) -> PalletPipeline:
         return PalletPipeline(settings)

@@ -24,8 +24,10 @@ from std_srvs.srv import Trigger
 
 from depot_core.errors import DepotError
 from depot_core.messages import stamp_seconds
+from depot_core.transforms import TransformError
 from depot_ros import parameters, qos
-from depot_ros.docking_action import DockRobot
+from depot_ros.transform_listener import TransformListener
+from pallet_perception.docking_action import DockRobot
 from pallet_perception.pick_client_settings import PickClientSettings
 
 _START_SECONDS = 30.0
@@ -41,6 +43,7 @@ _CURED_BY_MOVING = (
 _TINES_ABOVE_BASE = 0.08
 _NEAREST_UNDER_NAV2 = 0.1
 _RUN_UP = 1.2
+_IN_VIEW, _ROOM_TO_TURN = math.radians(6), 1.6
 _ON_LINE, _AT_HEIGHT = 0.004, 0.005
 # Radians a second for each metre off line, and their limits: on the spot, and while going in.
 _TURN_GAIN, _MOST_TURN, _MOST_TRIM = 0.6, 0.1, 0.01
@@ -62,6 +65,7 @@ class PickClient(Node):
         self._height = math.nan
         self._spinner = SingleThreadedExecutor()
         self._spinner.add_node(self)
+        self._transforms = TransformListener(self, is_own=lambda _: False)
         self._velocity = self.create_publisher(Twist, "cmd_vel", qos.NEWEST)
         self._mast = self.create_publisher(Float64, "fork_height_command", qos.NEWEST)
         self._select = self.create_client(SelectTarget, "pallet_perception/select_target")
@@ -107,6 +111,7 @@ class PickClient(Node):
         turn.z, turn.w = math.sin(wanted.yaw / 2), math.cos(wanted.yaw / 2)
         if wanted.frame:
             self._move_forks(wanted.z + _TINES_ABOVE_BASE)
+            self._turn_to_look()
         deadline = self._now() + _PATIENCE_SECONDS
         while not (answer := self._await(self._select.call_async(request))).success:
             if self._now() > deadline:
@@ -114,6 +119,22 @@ class PickClient(Node):
         self._wait_until(lambda status: status.target_id == answer.id, "the target's status")
         self.get_logger().info(f"Selected pallet {answer.id}")
         return answer.pose
+
+    def _turn_to_look(self) -> None:
+        """A pallet at the picture's edge gets no pose. Close to one, the tips must not swing."""
+        wanted, tree = self._settings, self._transforms.tree
+        deadline = self._now() + 2 * _PATIENCE_SECONDS
+        while self._now() < deadline:
+            forks = self._next_status().header.frame_id
+            try:
+                x, y, _, _ = tree.lookup(forks, wanted.frame, None) @ (wanted.x, wanted.y, 0, 1)
+            except TransformError:
+                continue  # Selecting will say so, if it never comes.
+            bearing = math.atan2(y, x)
+            if abs(bearing) < _IN_VIEW or math.hypot(x, y) < _ROOM_TO_TURN:
+                break
+            self._drive(0, math.copysign(_MOST_TURN, bearing))
+        self._drive(0, 0)
 
     def _line_up(self, target: Any) -> None:
         for attempt in range(self._settings.attempts):
@@ -225,7 +246,7 @@ class PickClient(Node):
             self._spinner.spin_once(0.02)
             if self._is_interrupted():
                 raise PickFailedError("interrupted")
-            if self._now() - stamp_seconds(self._status.header.stamp) > _SILENCE_SECONDS:
+            if self.get_clock().now().nanoseconds * 1e-9 - self._now() > _SILENCE_SECONDS:
                 raise PickFailedError("the pallet node is silent")
         return self._status
 
@@ -233,7 +254,8 @@ class PickClient(Node):
         self._status = status
 
     def _now(self) -> float:
-        return float(self.get_clock().now().nanoseconds * 1e-9)
+        """The last status's time, since our own clock may not have heard /clock yet."""
+        return stamp_seconds(self._status.header.stamp)
 
 
 def _limited(value: float, most: float) -> float:

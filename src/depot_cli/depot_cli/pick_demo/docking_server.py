@@ -13,9 +13,9 @@ from depot_core.arrays import Array
 from depot_core.messages import stamp_seconds
 from depot_core.transforms import matrix_of
 from depot_ros import qos
-from depot_ros.docking_action import DockRobot
 from depot_sim.docking.server import Approach, DockingFailedError
 from depot_sim.docking.truck import Truck
+from pallet_perception.docking_action import DockRobot
 from pallet_perception.messages import DOCK_POSE
 from pallet_perception.nav2 import DockingParameters
 

@@ -34,7 +34,7 @@ class Judge:
         self.at_entry: DockError | None = None
         """When the tips really crossed the face."""
         self.deepest = -math.inf
-        self.depth_needed = math.nan
+        self.depth_needed = self.seen_depth = math.nan
         self.was_wrong_pallet = False
         self.states: list[State] = []
         self._started = rig.now
@@ -61,7 +61,7 @@ class Judge:
         if not self.states or self.states[-1] != status.state:
             self.states.append(State(status.state))
         if status.state == PickStatus.APPROACHING:
-            self.depth_needed = status.insertion_depth_needed
+            self.depth_needed, self.seen_depth = status.insertion_depth_needed, status.seen_depth
         if error is not None and self._target.on_forks is None:
             self.was_wrong_pallet |= bool((np.abs(error[:3]) > _WRONG_PALLET).any())
         if self.at_entry is None and self.depth > 0:

@@ -18,7 +18,6 @@ from pallet_perception.markers import guidance_markers
 from pallet_perception.pipeline import PalletPipeline
 from pallet_perception.result import CLASS_ID
 
-_HEARTBEAT_SECONDS = 0.04
 _POSE = ("frame_id", "position", "orientation")
 
 
@@ -50,7 +49,7 @@ class PalletFollower:
         )
 
     def tick(self, now: float) -> Iterable[tuple[str, Any]]:
-        if not abs(now - self._status_at) >= _HEARTBEAT_SECONDS:
+        if not abs(now - self._status_at) >= messages.HEARTBEAT_SECONDS:
             return ()
         self._status_at = now
         return [(messages.STATUS, messages.status_message(make, self._guide.status(now)))]

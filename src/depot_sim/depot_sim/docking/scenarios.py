@@ -37,7 +37,7 @@ def start_pose(truck: TruckDesign, distance: float, off_line: float, degrees: fl
 
 def random_row(rng: Random, truck: TruckDesign, worn: bool = False) -> Scenario:
     """A pallet between two neighbours, seen from 2 to 3.5 m, 0.5 m off line and 20 degrees off."""
-    site = _room(rng, wall=rng.uniform(1.7, 4))
+    site = room(rng, wall=rng.uniform(1.7, 4))
     design = _design_for(rng, truck.forks)
     target = site.add_pallet(design, pose(), _maybe_load(rng, design), worn)
     for side in (1, -1):
@@ -54,7 +54,7 @@ def random_row(rng: Random, truck: TruckDesign, worn: bool = False) -> Scenario:
 
 def showroom(rng: Random, truck: TruckDesign) -> Scenario:
     """A loaded Euro pallet between a pallet of drums and a stack of empty ones."""
-    site = _room(rng, wall=2.2)
+    site = room(rng, wall=2.2)
     target = site.add_pallet(EPAL, pose(), cartons(EPAL, 0.7))
     drums = Part(0.4)
     for x, y in ((0.3, -0.24), (0.3, 0.24), (0.85, -0.24), (0.85, 0.24)):
@@ -92,10 +92,10 @@ def cartons(design: PalletDesign, height: float) -> Part:
     return part
 
 
-def _room(rng: Random, wall: float) -> Site:
-    site, room = Site(rng), Part(0.4)
-    room.add((wall, wall + 0.1), around(0, 30), (0, 6))
-    site.fixtures.add(room, pose())
+def room(rng: Random, wall: float) -> Site:
+    site, back = Site(rng), Part(0.4)
+    back.add((wall, wall + 0.1), around(0, 30), (0, 6))
+    site.fixtures.add(back, pose())
     return site
 
 

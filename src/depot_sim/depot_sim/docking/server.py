@@ -42,7 +42,8 @@ class Approach:
             if self._goal is None and now - self._started < _FIRST_DETECTION_SECONDS:
                 return 0.0, 0.0
             raise DockingFailedError("no detection")
-        dock = pose(*detection[1][:2, 3], yaw=heading(detection[1]))
+        x, y = detection[1][:2, 3]
+        dock = pose(x, y, yaw=heading(detection[1]))
         offset = rules.external_detection_translation_x, rules.external_detection_translation_y
         self._goal = dock @ pose(*offset)
         facing = base @ pose(yaw=math.pi if rules.dock_backwards else 0)

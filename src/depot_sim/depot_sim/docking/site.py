@@ -31,9 +31,9 @@ class SitePallet:
     """Those that stand on it."""
 
     def move_to(self, where: Array) -> None:
-        shift = where @ inverse(self.pose)
-        for pallet in (self, *self.stacked):
-            pallet.pose = shift @ pallet.pose
+        for pallet in self.stacked:
+            pallet.pose = where @ np.linalg.solve(self.pose, pallet.pose)
+        self.pose = where
 
 
 class Site:
@@ -66,7 +66,8 @@ class Site:
     def photograph(self, design: TruckDesign, forks_pose: Array) -> Shot:
         world, tines = World(self.parts()), Part(0.3)
         for low, high in design.forks.tines:
-            tines.add(*zip(low, high))
+            x, y, z = zip(low, high)
+            tines.add(x, y, z)
         world.add(tines, forks_pose)
         camera_pose = forks_pose @ design.camera_on_forks
         return shoot(self._rng, world, design.camera, camera_pose, design.sensor)
@@ -85,7 +86,8 @@ class Site:
             if pallet.on_forks is not None:
                 where = forks_pose @ pallet.on_forks
                 is_back = math.dist(where[:2, 3], self._lifted_from[:2, 3]) < 0.3
-                support = self._lifted_from[2, 3] if is_back else 0.0
+                is_above = pallet.pose[2, 3] >= self._lifted_from[2, 3]
+                support = self._lifted_from[2, 3] if is_back and is_above else 0.0
                 if where[2, 3] < support:
                     where[2, 3], pallet.on_forks = support, None
                 pallet.move_to(where)
@@ -100,7 +102,6 @@ class Site:
             _overlaps(np.array(box), to_forks @ where, solids)
             for boxes, parts in ((forks.tines, self.parts()), ([heel], bodies))
             for where, solids in parts
-            if np.abs(where[:2, 3] - forks_pose[:2, 3]).max() < 3 or len(solids) < 30
             for box in boxes
         )
 

@@ -56,7 +56,9 @@ class Truck:
         self.design, self._rng = design, rng
         self.fork_height = self.height_command = float(forks_start[2, 3])
         self.base = forks_start @ np.linalg.inv(design.forks_on_base(self.fork_height))
-        self.odometry = pose(*rng.uniform(-20, 20, 2), yaw=rng.uniform(-math.pi, math.pi))
+        self.odometry = pose(
+            rng.uniform(-20, 20), rng.uniform(-20, 20), yaw=rng.uniform(-math.pi, math.pi)
+        )
         """Where the truck believes its base to be, in a frame of its own."""
         self.travelled = 0.0
         self._steering = self._wheel_speed = 0.0

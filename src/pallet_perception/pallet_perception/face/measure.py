@@ -28,16 +28,15 @@ from pallet_perception.face.layout import (
 )
 from pallet_perception.face.pockets import inspect_pockets
 from pallet_perception.face.pose import solve_pose
-from pallet_perception.face.sampling import Pixels
 from pallet_perception.face.sketch import sketch_face
 from pallet_perception.face.surface import fit_surface, read_face
+from pallet_perception.face.tines import behind_tines, without_tines_at_face
 from pallet_perception.forks import TineMask
 from pallet_perception.result import Pallet
 from pallet_perception.settings import PalletSettings
 
 # A pallet of no known type is searched this deep; further in could be the wall behind it.
 _SHORTEST_PALLET = 0.75
-_AT_THE_LENS = np.float32(0.001)
 
 
 def measure_face(
@@ -49,6 +48,8 @@ def measure_face(
     tines: TineMask | None,
 ) -> Pallet:
     """Fit the face in the frame's original points, or raise `NotAFace` with the reason."""
+    if tines is not None:
+        frame = without_tines_at_face(frame, detection.corners, tines)
     sketch = sketch_face(frame, detection.corners)
     confirm_sketch(sketch, settings.max_yaw)
     for is_last_try in (False, True):
@@ -84,7 +85,7 @@ def measure_face(
     )
     length = entry.length if entry else _SHORTEST_PALLET
     if tines is not None:
-        pixels = _behind_tines(pixels, tines)
+        pixels = behind_tines(pixels, tines)
     outline = pose.plane.points(
         np.array([[half, v[HEIGHT]], [-half, v[HEIGHT]], [-half, 0], [half, 0]])
     )
@@ -102,12 +103,6 @@ def measure_face(
         length=entry.length if entry else None,
         outline=outline,
     )
-
-
-def _behind_tines(pixels: Pixels, tines: TineMask) -> Pixels:
-    """The tines' pixels moved up to the lens, where they hide a pocket without being in it."""
-    depth = np.where(tines.covers(pixels.rays, pixels.depth), _AT_THE_LENS, pixels.depth)
-    return pixels._replace(depth=depth)
 
 
 def source_box(frame: DepthFrame, corners: Array) -> tuple[float, float, float, float]:

@@ -29,7 +29,7 @@ class Hold:
         self.track: Track | None = None
         self._load: list[Track] = []
         self._lifted_from = np.zeros(3)
-        self._floor_offset = 0.0
+        self._floor_offset = self._last_height = 0.0
 
     @property
     def carried(self) -> list[Track]:
@@ -75,6 +75,7 @@ class Hold:
 
     def _lift(self, load: list[Track], rise: float, forks_pose: Array, floor: float) -> None:
         self._load, self._lifted_from = load, load[0].pose[:3, 3]
+        self._last_height = self._lifted_from[2] + rise
         height = self._lifted_from[2] - floor
         # A base frame may be at the axle, and then only a pallet shows where the floor is.
         self._floor_offset = height if height < _ON_THE_FLOOR else min(self._floor_offset, 0.0)
@@ -83,8 +84,11 @@ class Hold:
             track.on_forks, track.is_held = inverse(forks_pose) @ track.pose, True
 
     def _support(self, track: Track, floor: float) -> float:
-        if math.dist(track.pose[:2, 3], self._lifted_from[:2]) < _SAME_PLACE:
-            return float(self._lifted_from[2])
+        """The height it came from, or the floor's. A lower level of the same rack is neither."""
+        x, y, height = self._lifted_from.tolist()
+        was_above, self._last_height = self._last_height > height, track.pose[2, 3]
+        if was_above and math.dist(track.pose[:2, 3], (x, y)) < _SAME_PLACE:
+            return float(height)
         return floor + self._floor_offset
 
     def _put_down(self, rise: float) -> None:

@@ -35,7 +35,7 @@ class Pick:
 
     def select(self, track: Track, length: float) -> None:
         held = self.hold.track
-        if held not in (None, track) and held is not None and not self.hold.carried:
+        if held is not None and held is not track and not self.hold.carried:
             raise RefusedError(f"the tines are in pallet {held.id}")
         self.release()
         self.target, track.stated_length = track, length or None

@@ -109,7 +109,7 @@ class Surroundings:
         view, track, shape = self._view, self._track, self._track.shape
         half = shape.half_width - _WALL_MARGIN
         column = Box((-_MOUTH, -half, shape.height), (length - _MOUTH, half, np.inf))
-        heights = np.sort(self._points[2][column.holds(self._points) & view.grid.returned])
+        heights = np.sort(self._points[2][column.holds(self._points) & view.grid.on_surface])
         heights = np.concatenate([[shape.height], heights, [np.inf]])
         to_optical = inverse(view.camera) @ track.pose
         gap = LOAD_GAP + 1.5 * view.grid.cell_angle * float(np.linalg.norm(to_optical[:3, 3]))

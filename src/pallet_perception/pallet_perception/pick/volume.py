@@ -15,6 +15,8 @@ from pallet_perception.pick.surroundings import Solid, View
 
 # The floor or beam beneath, and the uprights beside, may read this far inside.
 _BOTTOM_MARGIN, _MARGIN = 0.04, 0.02
+# Of a pallet that stands just there, the camera may see little but the face.
+_IN_FRONT = 0.04
 _CELL = 0.05
 _SIZES = 0.15, 4.0
 _LEAST_SEEN = 0.9
@@ -44,7 +46,7 @@ def check_volume(
         raise DepotError(f"each side must be {_SIZES[0]} to {_SIZES[1]} m, not {list(size)}")
     length, width, height = size
     half = width / 2 - _MARGIN
-    box = Box((_MARGIN, -half, _BOTTOM_MARGIN), (length - _MARGIN, half, height - _MARGIN))
+    box = Box((-_IN_FRONT, -half, _BOTTOM_MARGIN), (length - _MARGIN, half, height - _MARGIN))
 
     steps = [np.linspace(low, high, 2 + int((high - low) / _CELL)) for low, high in zip(*box)]
     cells = np.array(np.meshgrid(*steps, indexing="ij"))

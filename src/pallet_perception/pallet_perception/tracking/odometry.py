@@ -17,6 +17,8 @@ _MAST = 0.5
 _SETTLING = np.diag([0.001, 0.001, 0.001, 0.001, 0.001, 0.0007]) ** 2
 # Metres and radians a second that no truck reaches while it looks at pallets.
 _FASTEST, _FASTEST_TURN = 4.0, 3.0
+# A smaller leap cannot put one pallet where its neighbour was.
+_HARMLESS, _HARMLESS_TURN = 0.25, 0.06
 
 
 class Motion:
@@ -38,8 +40,8 @@ class Motion:
     @property
     def is_too_fast(self) -> bool:
         return (
-            self.distance > _FASTEST * self.seconds + 0.05
-            or self._turn > _FASTEST_TURN * self.seconds + 0.02
+            self.distance > _FASTEST * self.seconds + _HARMLESS
+            or self._turn > _FASTEST_TURN * self.seconds + _HARMLESS_TURN
         )
 
     def doubt_at(self, position: Array) -> Array:

@@ -6,8 +6,8 @@ from collections import deque
 
 from pallet_perception.tracking.streak import Streak
 
-# A small obstacle far away shows in some frames only.
-_FRAMES_KEPT, _FRAMES_TO_BLOCK = 8, 3
+# A small or deep obstacle shows in some frames only, but always at the same depth.
+_FRAMES_KEPT, _SAME_DEPTH = 12, 0.05
 
 
 class PocketMemory:
@@ -17,7 +17,7 @@ class PocketMemory:
         self.seen_depth = 0.0
         self._blocked_at: float | None = None
         self._blocked, self._cleared = Streak(), Streak()
-        self._recent: deque[bool] = deque(maxlen=_FRAMES_KEPT)
+        self._recent: deque[float | None] = deque(maxlen=_FRAMES_KEPT)
 
     @property
     def clear(self) -> bool | None:
@@ -28,10 +28,12 @@ class PocketMemory:
 
     def update(self, clear: bool | None, depth: float, elapsed: float) -> None:
         """One frame's verdict, with the depth of the obstacle or of the free space."""
-        self._recent.append(clear is False)
+        obstacles = [earlier for earlier in self._recent if earlier is not None]
+        self._recent.append(depth if clear is False else None)
+        is_repeat = any(abs(depth - earlier) < _SAME_DEPTH for earlier in obstacles)
         self._blocked.update(clear is False, elapsed)
-        if clear is False and (self._blocked.lasts or sum(self._recent) >= _FRAMES_TO_BLOCK):
+        if clear is False and (self._blocked.lasts or is_repeat):
             self._blocked_at, self.seen_depth = depth, 0.0
         self._cleared.update(bool(clear) and depth > (self._blocked_at or 0.0), elapsed)
-        if self._cleared.lasts and (self._blocked_at is None or not any(self._recent)):
+        if self._cleared.lasts and (self._blocked_at is None or not obstacles):
             self._blocked_at, self.seen_depth = None, max(self.seen_depth, depth)

@@ -46,8 +46,10 @@ def is_seen_through(track: Track, frame: DepthFrame, camera: Array, mask: TineMa
     # A face returned light before, so darkness counts. A deck at a glancing angle may never have.
     dark = (seen.depth == 0) & _IS_FACE & (expected[2] > _BLIND_RANGE)
     passes = np.count_nonzero(usable & ~hits & (dark | (seen.depth > expected[2])))
+    # A load hides most of a deck, and a chink in it may line up with one between the boards.
+    enough = max(_LEAST_PASSES, int(usable.sum()) // 2)
     return bool(
-        passes >= _LEAST_PASSES and np.count_nonzero(usable & hits) <= _MOST_HITS_PER_PASS * passes
+        passes >= enough and np.count_nonzero(usable & hits) <= _MOST_HITS_PER_PASS * passes
     )
 
 

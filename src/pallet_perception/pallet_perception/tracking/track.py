@@ -123,7 +123,8 @@ class Track:
         self.in_last_frame, self.unseen_seconds, self.unseen_metres = True, 0.0, 0.0
         self.absence = Streak()
         shape = Shape.of(sighting.pallet)
-        self._shapes.append(shape)
-        self.shape = Shape.median(self._shapes)
+        if not self.is_held:  # Tines in a pocket can pass for its floor.
+            self._shapes.append(shape)
+            self.shape = Shape.median(self._shapes)
         # A face's base can be mistaken by a board from one frame to the next; a pocket's roof not.
         return moved(sighting.pose, (0, 0, shape.pocket_top - self.shape.pocket_top))

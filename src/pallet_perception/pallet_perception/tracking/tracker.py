@@ -26,8 +26,9 @@ _GATE_COSINE = math.cos(math.radians(20))
 _MOST_DEVIATION = 0.07
 _KEPT_SECONDS = 60.0
 _BRIEFLY_SECONDS = 0.5
+_MOST_LATE_FRAMES = 30
 _ABSENT_SECONDS = 0.3
-MOST_TRACKS = 128
+_MOST_TRACKS = 128
 
 
 class Tracker:
@@ -42,23 +43,22 @@ class Tracker:
         self._numbers = itertools.count()
         self._anchor, self.is_fixed = "", False
         self._camera = np.eye(4)
+        self._late_frames = 0
         self._stamp: float | None = None
-
-    def forget(self) -> None:
-        """Ids are not used again, so that no one selects a new pallet by an old id."""
-        self.tracks, self._stamp = [], None
-        self.breaks += 1
 
     def update(
         self, pallets: Sequence[Pallet], placement: Placement, stamp: float, drift: float
     ) -> list[Track]:
         """The track of each of a frame's pallets."""
-        if self._stamp is not None and stamp < self._stamp - JUMP_BACK_SECONDS:
-            self.forget()
         self.elapsed = 0.0 if self._stamp is None else max(stamp - self._stamp, 0.0)
         is_fixed = not placement.not_fixed_because
-        if self.is_fixed and not is_fixed and self.elapsed < _BRIEFLY_SECONDS:
+        self._late_frames = self._late_frames + 1 if self.is_fixed and not is_fixed else 0
+        if 0 < self._late_frames < _MOST_LATE_FRAMES and self.elapsed < _BRIEFLY_SECONDS:
             return self._recognise(pallets)
+        if self._stamp is not None and stamp < self._stamp - JUMP_BACK_SECONDS:
+            # Ids are not used again, so that no one selects a new pallet by an old id.
+            self.tracks = []
+            self.breaks += 1
 
         camera = placement.optical_to_anchor
         sightings = [Sighting.of(pallet, camera) for pallet in pallets]
@@ -138,7 +138,7 @@ class Tracker:
 
     def _start(self, sighting: Sighting) -> Track:
         track = self._new(sighting)
-        if len(self.tracks) >= MOST_TRACKS:
+        if len(self.tracks) >= _MOST_TRACKS:
             self.tracks.remove(max(self.tracks, key=lambda t: t.unseen_seconds * (not t.is_held)))
         self.tracks.append(track)
         return track
