@@ -2,6 +2,7 @@
 
 import importlib
 import inspect
+import re
 from pathlib import Path
 
 from depot_core.settings import Settings, markdown_table
@@ -17,7 +18,7 @@ def sections(base):
     for child in sorted(base.__subclasses__(), key=lambda found: found.__name__):
         if child.__module__.startswith(RUNTIME_PACKAGES):
             own = [entry for entry in child.declarations() if entry not in base.declarations()]
-            title = child.__name__.replace("Settings", " settings")
+            title = re.sub("(?<=.)(?=[A-Z])", " ", child.__name__).capitalize()
             summary = inspect.getdoc(child).splitlines()[0]
             yield f"\n## {title}\n\n{summary}\n\n{markdown_table(own)}\n"
             yield from sections(child)

@@ -113,6 +113,34 @@ def test_a_truck_with_forks_behind_that_starts_too_near_and_facing_away_still_pi
     assert not rig.has_touched
 
 
+@pytest.mark.slow
+def test_a_truck_that_nav2_leaves_off_line_backs_off_and_tries_again():
+    scenario, truck = truck_in_showroom(TruckDesign(), 2.4, 0, 0)
+    pushes = [pose(y=0.03)] * 10
+
+    def push_aside():
+        if rig.server.goals and not rig.server.is_driving and pushes:
+            push = pushes.pop()
+            truck.base, truck.odometry = truck.base @ push, truck.odometry @ push
+
+    with open_rig(scenario.site, truck) as rig:
+        rig.on_step.append(push_aside)
+        assert rig.pick(scenario.target.pose, withdraw=0.0) == ""
+    assert (rig.server.goals, rig.has_touched) == (2, False)
+
+
+def test_the_client_picks_by_id_and_stops_and_releases_when_interrupted():
+    scenario, truck = truck_in_showroom(TruckDesign(), 2.8, 0, 0)
+    with open_rig(scenario.site, truck) as rig:
+        name = rig.pallets.pallets[0].id
+        rig.on_step.append(
+            lambda: truck.travelled > 0.2 and rig.client and rig.client.popen.terminate()
+        )
+        assert rig.pick(pose(), frame="''", id=name) == "The pick failed: interrupted"
+        rig.run_until(lambda: False, 1.0)
+    assert (truck.is_still, rig.server.is_driving, rig.status.target_id) == (True, False, "")
+
+
 @pytest.mark.parametrize(
     ("fault", "depth"),
     [

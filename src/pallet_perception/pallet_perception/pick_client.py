@@ -103,7 +103,9 @@ class PickClient(Node):
     def _select_target(self) -> Any:
         wanted = self._settings
         request = SelectTarget.Request(
-            id=wanted.id, tolerance=wanted.tolerance, length=wanted.length
+            id=str(wanted.id) if wanted.id >= 0 else "",
+            tolerance=wanted.tolerance,
+            length=wanted.length,
         )
         request.expected.header.frame_id = wanted.frame
         place, turn = request.expected.pose.position, request.expected.pose.orientation

@@ -11,8 +11,8 @@ from depot_core.settings import Settings, setting
 class PickClientSettings(Settings):
     """What the example pick client takes: which pallet, and how to handle it."""
 
-    id: str = setting("", "The pallet's id. Empty chooses by the pose below.")
-    frame: str = setting("", "The frame of that pose, such as `map`.")
+    id: int = setting(-1, "The pallet's id. -1 chooses by the pose below.", low=-1)
+    frame: str = setting("", "The frame of that pose, such as `map`. Empty chooses by the id.")
     x: float = setting(0.0, "Metres. The bottom centre of the entry face.")
     y: float = setting(0.0, "Metres.")
     z: float = setting(0.0, "Metres. The forks go to this height first, to look.")

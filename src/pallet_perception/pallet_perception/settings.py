@@ -83,7 +83,7 @@ class PalletSettings(DepthSettings):
         high=2.0,
     )
     max_frame_age: float = setting(
-        0.25,
+        0.23,
         "Seconds. When the last frame or odometry is older, `ok_to_enter` is false.",
         low=0.02,
         high=2.0,

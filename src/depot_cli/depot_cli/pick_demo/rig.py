@@ -51,7 +51,7 @@ class PickRig:
         self.status, self.pallets = PickStatus(), PalletArray()
         self.on_step: list[Callable[[], None]] = []
         self._steps, self._due = 0, 0.0
-        self._client: NodeProcess | None = None
+        self.client: NodeProcess | None = None
         self._heights_heard = 0
 
         sizes = {f"fork_{name}": size for name, size in asdict(truck.design.forks).items()}
@@ -92,9 +92,9 @@ class PickRig:
             "pallet_perception.pick_client", {"use_sim_time": True, **values, **settings}
         )
         self.session.processes.remove(client)  # Its end is no fault.
-        self._client, self._heights_heard = client, 0
+        self.client, self._heights_heard = client, 0
         self.run_until(lambda: client.popen.poll() is not None, _LONGEST_PICK_SECONDS)
-        self._client = None
+        self.client = None
         return client.output().strip().rpartition("\n")[2] if client.stop() else ""
 
     def run_until(self, is_done: Callable[[], object], most_seconds: float) -> bool:
@@ -152,7 +152,7 @@ class PickRig:
 
     def _wait_for_client(self, heights_heard: int) -> None:
         """It commands the mast once for each status, after it has acted on that status."""
-        client = self._client
+        client = self.client
         if self.real_time:
             self._due = max(self._due + STEP_SECONDS, time.monotonic() + 0.002)
             self.session.spin(self._due - time.monotonic())

@@ -48,8 +48,8 @@ def measure_face(
     tines: TineMask | None,
 ) -> Pallet:
     """Fit the face in the frame's original points, or raise `NotAFace` with the reason."""
-    if tines is not None:
-        frame = without_tines_at_face(frame, detection.corners, tines)
+    if (erased := tines and without_tines_at_face(frame, detection.corners, tines)) is not None:
+        frame = erased
     sketch = sketch_face(frame, detection.corners)
     confirm_sketch(sketch, settings.max_yaw)
     for is_last_try in (False, True):
@@ -84,7 +84,7 @@ def measure_face(
         settings.type_tolerance,
     )
     length = entry.length if entry else _SHORTEST_PALLET
-    if tines is not None:
+    if tines is not None and erased is not None:
         pixels = behind_tines(pixels, tines)
     outline = pose.plane.points(
         np.array([[half, v[HEIGHT]], [-half, v[HEIGHT]], [-half, 0], [half, 0]])

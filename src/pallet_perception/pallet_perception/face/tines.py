@@ -18,13 +18,16 @@ _WINDOW_MARGIN = 0.5
 _AT_THE_LENS = np.float32(0.001)
 
 
-def without_tines_at_face(frame: DepthFrame, corners: Array, tines: TineMask) -> DepthFrame:
-    """No return where tines are in or just before the pockets, or they would pass for blocks."""
+def without_tines_at_face(frame: DepthFrame, corners: Array, tines: TineMask) -> DepthFrame | None:
+    """No return where tines are in or just before the pockets, or they would pass for blocks.
+
+    None if they are nowhere near.
+    """
     left, right = 0.85 * corners[:2] + 0.15 * corners[[3, 2]]
     deck = read_pixels(frame, *whole(left + _ALONG_THE_DECK * (right - left)).T.copy()).depth
     nearest = deck[deck > 0].min(initial=np.inf) - _NEAR_THE_FACE
     if tines.reach < nearest:
-        return frame
+        return None
     margin = _WINDOW_MARGIN * np.abs(corners[3] - corners[0]).max()
     size = frame.camera.width, frame.camera.height
     (x0, y0), (x1, y1) = whole(np.clip([corners.min(0) - margin, corners.max(0) + margin], 0, size))
