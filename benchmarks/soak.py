@@ -12,7 +12,7 @@ from __future__ import annotations
 import argparse
 import itertools
 import time
-from collections import Counter, deque
+from collections import Counter
 from functools import partial
 from typing import Iterator
 
@@ -74,8 +74,7 @@ def soak(truck: StandingTruck, minutes: int) -> None:
     for topic, kind in TOPICS.items():
         count = partial(lambda name, _: heard.update([name]), topic)
         session.node.create_subscription(kind, topic, count, qos.RESULTS, raw=True)
-    statuses: deque[PickStatus] = deque([PickStatus()], maxlen=1)
-    session.node.create_subscription(PickStatus, f"{NODE}/status", statuses.append, qos.NEWEST)
+    statuses = truck.node.listen(PickStatus, "status")
     noise = rng.integers(0, 3, (8, *truck.pixels.shape), np.uint16)
     views = truck.pixels + noise * (truck.pixels > 0)
     faults = corruptions(rng, truck.pixels.nbytes)
@@ -83,9 +82,14 @@ def soak(truck: StandingTruck, minutes: int) -> None:
     started, memory = time.monotonic(), []
     for number in range(1, (minutes + 1) * 60 * RATE_HZ + 1):
         session.spin(started + number / RATE_HZ - time.monotonic())
-        if number % RATE_HZ == 0 and statuses[0].reason_code == PickStatus.TARGET_LOST:
+        if (
+            statuses
+            and statuses[-1].reason_code == PickStatus.TARGET_LOST
+            and number % RATE_HZ == 0
+        ):
             heard["losses"] += 1
             truck.select_nearest()
+        del statuses[:-1]
         header = camera.header()
         truck.send_odometry(stamp_seconds(header.stamp))
         image = depth_image(header, views[number % len(views)])

@@ -6,6 +6,7 @@ from typing import Any
 
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.subscription import Subscription
+from rclpy.waitable import Waitable
 
 from depot_ros.detector_node import DetectorNode
 
@@ -24,6 +25,7 @@ class YieldingExecutor(SingleThreadedExecutor):
 
     def can_execute(self, entity: Any) -> bool:
         is_newest_only = isinstance(entity, Subscription) and entity.qos_profile.depth == 1
-        if is_newest_only and self._detector.is_absorbed():
+        # Fast DDS ends a wait for a subscription's events whenever it has data, taken or not.
+        if (is_newest_only or isinstance(entity, Waitable)) and self._detector.is_absorbed():
             return False
         return bool(super().can_execute(entity))
