@@ -3,8 +3,7 @@
 ./depot exec python -m benchmarks.soak [--minutes 30]
 
 It has odometry, forks and a target, and listeners to all that a truck would use. Growth is counted
-from the end of a minute's warm-up, in which every kind of corrupt frame comes. A stamp from the
-past looks like a bag that loops and loses the target, which is then selected again.
+from the end of a minute's warm-up, in which every kind of corrupt frame comes.
 """
 
 from __future__ import annotations
@@ -36,6 +35,7 @@ RATE_HZ = 30
 CORRUPT_EVERY = 100
 TOPICS = {
     f"{NODE}/pallets": PalletArray,
+    f"{NODE}/status": PickStatus,
     f"{NODE}/load_points": PointCloud2,
     f"{NODE}/markers": MarkerArray,
     "detected_dock_pose": PoseStamped,
@@ -74,7 +74,6 @@ def soak(truck: StandingTruck, minutes: int) -> None:
     for topic, kind in TOPICS.items():
         count = partial(lambda name, _: heard.update([name]), topic)
         session.node.create_subscription(kind, topic, count, qos.RESULTS, raw=True)
-    statuses = truck.node.listen(PickStatus, "status")
     noise = rng.integers(0, 3, (8, *truck.pixels.shape), np.uint16)
     views = truck.pixels + noise * (truck.pixels > 0)
     faults = corruptions(rng, truck.pixels.nbytes)
@@ -82,14 +81,6 @@ def soak(truck: StandingTruck, minutes: int) -> None:
     started, memory = time.monotonic(), []
     for number in range(1, (minutes + 1) * 60 * RATE_HZ + 1):
         session.spin(started + number / RATE_HZ - time.monotonic())
-        if (
-            statuses
-            and statuses[-1].reason_code == PickStatus.TARGET_LOST
-            and number % RATE_HZ == 0
-        ):
-            heard["losses"] += 1
-            truck.select_nearest()
-        del statuses[:-1]
         header = camera.header()
         truck.send_odometry(stamp_seconds(header.stamp))
         image = depth_image(header, views[number % len(views)])
@@ -105,8 +96,7 @@ def soak(truck: StandingTruck, minutes: int) -> None:
                 "minute {:2}: {:.2f} MB, {:.2f} with shared pages;".format(
                     len(memory) - 1, *memory[-1]
                 ),
-                f"{heard[f'{NODE}/pallets']} results, {heard['detected_dock_pose']} dock poses,",
-                f"target lost {heard['losses']} times",
+                f"{heard[f'{NODE}/pallets']} results, {heard['detected_dock_pose']} dock poses",
                 flush=True,
             )
             heard.clear()
