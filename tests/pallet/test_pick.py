@@ -343,3 +343,17 @@ def test_forks_that_are_half_described_or_point_sideways_are_refused():
         PalletSettings(**{**FORKS, "fork_spacing": 0.05})
     with pytest.raises(SettingsError, match="90 degrees"):
         docking_parameters(PalletSettings(**FORKS), pose(yaw=math.pi / 2))
+
+
+def test_mixed_pixels_from_between_deck_boards_do_not_block_a_pocket(truck):
+    """Two like rows of them pass for a surface, and hang where the tines must go."""
+    truck.go(x=0.05)
+    camera, eye = DESIGN.camera, truck.forks_pose @ DESIGN.camera_on_forks
+    ghost = np.linalg.solve(eye, (0.6, 0.19, 0.072, 1))[:3]
+    column, row = np.rint(camera.project(ghost)).astype(int)
+
+    def add_ghost(depth):
+        depth[row : row + 2, column - 6 : column + 6] = ghost[2]
+        return depth
+
+    assert truck.look(4, spoil=add_ghost).status.ok_to_enter

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import dataclasses
 import math
 import time
 from abc import ABC, abstractmethod
@@ -10,19 +9,16 @@ from typing import Any, Callable, Generic, TypeVar
 
 from rclpy.node import Node
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image, PointCloud2
-from std_msgs.msg import Header
 
-from depot_core.arrays import Array
 from depot_core.calibration import Calibration
-from depot_core.depth_input import frame_from_cloud, frame_from_image
 from depot_core.errors import CalibrationError
 from depot_core.frame import DepthFrame
+from depot_core.placed_depth import Place, placed_depth
 from depot_core.placement import Placement
 from depot_core.settings import DepthSettings
 from depot_ros.followed_topic import FollowedTopic, Form
 
 Frame = TypeVar("Frame")
-Place = Callable[[Header, "Array | None"], Placement]
 
 _IMAGES_PREFERRED_FOR_SECONDS = 1.0
 
@@ -72,19 +68,7 @@ class DepthInput(CameraInput[DepthFrame]):
     def decode(
         self, message: Any, settings: DepthSettings, place: Place
     ) -> tuple[DepthFrame, Placement]:
-        if isinstance(message, PointCloud2):
-            frame = frame_from_cloud(message, settings, self._calibration_if_usable())
-        else:
-            frame = frame_from_image(message, self.calibration(), settings)
-        placement = place(message.header, frame.optical_to_source)
-        return dataclasses.replace(frame, up=placement.up), placement
-
-    def _calibration_if_usable(self) -> Calibration | None:
-        """A cloud carries its own geometry, so a bad calibration is no reason to refuse it."""
-        try:
-            return self.calibration()
-        except CalibrationError:
-            return None
+        return placed_depth(message, self.calibration, settings, place)
 
     def _receive_image(self, message: Image | CompressedImage) -> None:
         if self._info is not None:

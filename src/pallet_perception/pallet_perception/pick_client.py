@@ -6,19 +6,16 @@ Copy it and make it your truck's. It watches nothing but the pallet: keep your s
 from __future__ import annotations
 
 import math
-import signal
 import sys
 import time
 from typing import Any, Callable
 
-import rclpy
 from depot_msgs.msg import PickStatus
 from depot_msgs.srv import SelectTarget
 from geometry_msgs.msg import Twist
 from rclpy.action import ActionClient
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
-from rclpy.signals import SignalHandlerOptions
 from std_msgs.msg import Float64
 from std_srvs.srv import Trigger
 
@@ -26,6 +23,7 @@ from depot_core.errors import DepotError
 from depot_core.messages import stamp_seconds
 from depot_core.transforms import TransformError
 from depot_ros import parameters, qos
+from depot_ros.run import ros_until_signal
 from depot_ros.transform_listener import TransformListener
 from pallet_perception.docking_action import DockRobot
 from pallet_perception.pick_client_settings import PickClientSettings
@@ -266,17 +264,11 @@ def _limited(value: float, most: float) -> float:
 
 def main() -> None:
     """Exits with 0 once the pallet is carried and clear, and otherwise with the reason."""
-    signals: list[int] = []
-    # rclpy's own handlers would end ROS before the truck had been told to stop.
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda caught, _: signals.append(caught))
-    rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
-    try:
-        PickClient(lambda: signals).pick()
-    except DepotError as error:
-        sys.exit(f"The pick failed: {error}")
-    finally:
-        rclpy.shutdown()
+    with ros_until_signal() as stop:
+        try:
+            PickClient(stop.is_set).pick()
+        except DepotError as error:
+            sys.exit(f"The pick failed: {error}")
 
 
 if __name__ == "__main__":

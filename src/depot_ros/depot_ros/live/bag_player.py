@@ -3,14 +3,10 @@
 from __future__ import annotations
 
 import contextlib
-import os
 import time
 from typing import Any, Callable, Iterator
 
-import rclpy
-from rclpy.exceptions import InvalidNamespaceException
 from rclpy.node import Node
-from rclpy.signals import SignalHandlerOptions
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image, PointCloud2
 from tf2_msgs.msg import TFMessage
@@ -20,8 +16,7 @@ from depot_core.bags.inputs import BagInput
 from depot_core.bags.outgoing import TF_STATIC, frame_topic, inputs_in
 from depot_core.bags.playback import BadFrame, Playback
 from depot_ros import qos
-from depot_ros.dds import profile_variables
-from depot_ros.live.domain import LiveError
+from depot_ros.live.tool_node import tool_node
 from depot_ros.messages import make
 
 _FRAME_TYPES = {
@@ -40,16 +35,7 @@ _JUMP_BACK_SECONDS = 0.5
 @contextlib.contextmanager
 def open_player(namespace: str, frame_type: str, kind: BagInput) -> Iterator[BagPlayer]:
     """A player in the domain that the environment names."""
-    os.environ.update(profile_variables(os.environ))
-    context = rclpy.Context()
-    rclpy.init(args=[], context=context, signal_handler_options=SignalHandlerOptions.NO)
-    with contextlib.ExitStack() as cleanup:
-        cleanup.callback(context.shutdown)
-        try:
-            node = rclpy.create_node("bag_player", namespace=namespace, context=context)
-        except InvalidNamespaceException as error:
-            raise LiveError(f"'{namespace}' is not a ROS namespace") from error
-        cleanup.callback(node.destroy_node)
+    with tool_node("bag_player", namespace=namespace) as (node, _):
         yield BagPlayer(node, frame_type, kind)
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import importlib
 import os
 import time
@@ -11,18 +10,14 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-import rclpy
 from rcl_interfaces.srv import GetParameters, ListParameters
-from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from rclpy.parameter import parameter_value_to_python
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
-from rclpy.signals import SignalHandlerOptions
 
 from depot_core.bags.storage import OfferedQos, Record, Topic
 from depot_core.evidence.digest import FRAME_TYPES, Evidence, Scope, Subscriber
-from depot_ros.dds import profile_variables
-from depot_ros.live.domain import LiveError
+from depot_ros.live.tool_node import tool_node
 
 _DISCOVERY_SECONDS = 3.0
 _POLL_SECONDS = 0.2
@@ -31,22 +26,8 @@ _FRAMES_QUEUED, _OTHERS_QUEUED = 5, 100
 
 def evidence_from_live_system(scope: Scope) -> Evidence:
     """Listens for the scope's seconds from the first frame, or a little longer if none comes."""
-    os.environ.update(profile_variables(os.environ))
-    context = rclpy.Context()
-    try:
-        rclpy.init(args=[], context=context, signal_handler_options=SignalHandlerOptions.NO)
-    except RuntimeError as error:
-        raise LiveError(f"cannot start ROS: {error}") from error
-    with contextlib.ExitStack() as cleanup:
-        cleanup.callback(context.shutdown)
-        name = f"depot_observer_{uuid.uuid4().hex[:8]}"
-        node = rclpy.create_node(
-            name, context=context, enable_rosout=False, start_parameter_services=False
-        )
-        cleanup.callback(node.destroy_node)
-        executor = SingleThreadedExecutor(context=context)
-        cleanup.callback(executor.shutdown)
-        executor.add_node(node)
+    name = f"depot_observer_{uuid.uuid4().hex[:8]}"
+    with tool_node(name, enable_rosout=False, start_parameter_services=False) as (node, executor):
         source = Path(f"ROS domain {os.environ.get('ROS_DOMAIN_ID') or 0}")
         observer = _Observer(node, Evidence(source, scope))
         node.create_timer(_POLL_SECONDS, observer.poll)

@@ -8,13 +8,11 @@ import uuid
 from contextlib import ExitStack, contextmanager
 from typing import Any, Callable, Iterator, Mapping, Sequence, TypeVar
 
-import rclpy
-from rclpy.executors import SingleThreadedExecutor
 from rclpy.qos import QoSProfile
-from rclpy.signals import SignalHandlerOptions
 
 from depot_ros.live.domain import LiveError, private_domain
 from depot_ros.live.process import NodeProcess
+from depot_ros.live.tool_node import tool_node
 from depot_ros.names import PER_ROBOT_REMAPPINGS
 
 Value = TypeVar("Value")
@@ -31,14 +29,9 @@ class Session:
         self._cleanup = cleanup
         self.namespace = f"/depot_{uuid.uuid4().hex[:8]}"
         self.processes: list[NodeProcess] = []
-        context = rclpy.Context()
-        rclpy.init(args=[], context=context, signal_handler_options=SignalHandlerOptions.NO)
-        cleanup.callback(context.shutdown)
-        self.node = rclpy.create_node("depot", namespace=self.namespace, context=context)
-        cleanup.callback(self.node.destroy_node)
-        self._executor = SingleThreadedExecutor(context=context)
-        cleanup.callback(self._executor.shutdown)
-        self._executor.add_node(self.node)
+        self.node, self._executor = cleanup.enter_context(
+            tool_node("depot", namespace=self.namespace)
+        )
         self._clients: dict[str, Any] = {}
 
     def start(self, command: Sequence[str]) -> NodeProcess:

@@ -18,7 +18,7 @@ from pallet_perception.tracking.track import Track
 
 # Boards and splinters stand this far into a pocket that a tine still enters.
 _WALL_MARGIN, _FLOOR_MARGIN, _ROOF_MARGIN = 0.025, 0.03, 0.015
-_MOUTH = 0.08
+_MOUTH, _MOUTH_MARGIN = 0.08, 0.004
 _ABOVE_THE_FLOOR = 0.05
 # Square metres and points. Less is noise.
 _LEAST_AREA, _LEAST_POINTS = 0.0005, 4
@@ -89,20 +89,25 @@ class Surroundings:
 
     def obstacles_in_pockets(self, depth: float) -> list[float | None]:
         """How deep the obstacle in the left and in the right pocket lies, if there is one."""
-        _, across, upright, _, _, yaw = (2 * self._track.deviations()).tolist()
-        wall = _WALL_MARGIN + across + yaw * depth
+        _, across, upright, _, pitch, yaw = (2 * self._track.deviations()).tolist()
+        wall, upright = _WALL_MARGIN + across + yaw * depth, upright + pitch * depth / 2
         found = []
-        for (_, right, bottom), (_, left, top) in self._track.shape.pockets(depth):
+        for pocket in self._track.shape.pockets(depth):
+            (_, right, bottom), (_, left, top) = pocket
             low = -_MOUTH, right + wall, bottom + _FLOOR_MARGIN + upright
-            points = self._obstacle(Box(low, (depth, left - wall, top - _ROOF_MARGIN - upright)))
-            found.append(None if points is None else max(float(np.median(points[0])), 0.0))
+            inside = self._within(Box(low, (depth, left - wall, top - _ROOF_MARGIN - upright)))
+            inside[inside] = self._is_seen_through_mouth(self._points[:, inside], pocket)
+            solid = self._view.obstacle_among(inside)
+            found.append(
+                None if solid is None else max(float(np.median(self._points[0, solid])), 0)
+            )
         return found
 
     def is_path_blocked(self, forks: Forks, reach: float) -> bool:
         """Whether anything stands between the tines or before them, within `reach` of the face."""
         half = (forks.spacing + forks.width) / 2
         lane = Box((-reach, -half, _ABOVE_THE_FLOOR), (-_MOUTH, half, self._track.shape.height))
-        return self._obstacle(lane) is not None
+        return self._view.obstacle_among(self._within(lane)) is not None
 
     def load_height(self, length: float) -> float | None:
         """From the deck up to the first gap. If that is out of view, the most ever seen."""
@@ -121,9 +126,18 @@ class Surroundings:
             return height
         return max(height, track.load_height or 0.0) or track.load_height
 
-    def _obstacle(self, box: Box) -> Array | None:
-        solid = self._view.obstacle_among(box.holds(self._points) & self._view.grid.returned)
-        return None if solid is None else self._points[:, solid]
+    def _within(self, box: Box) -> Array:
+        return np.asarray(box.holds(self._points) & self._view.grid.returned)
+
+    def _is_seen_through_mouth(self, points: Array, pocket: Box) -> Array:
+        """A ray that grazes the mouth, or comes between the deck's boards, ends in thin air."""
+        eye = (inverse(self._track.pose) @ self._view.camera)[:3, 3:]
+        crossings = eye + (points - eye) * (-eye[0] / (points[0] - eye[0]))
+        pixel = float(np.linalg.norm(eye)) / self._view.frame.camera.fy
+        mouth = Box((-1, *pocket.low[1:]), (1, *pocket.high[1:])).grown(
+            -0.7 * pixel - _MOUTH_MARGIN
+        )
+        return np.asarray(mouth.holds(crossings) | (points[0] < _WALL_MARGIN))
 
 
 def stacked_on(track: Track, others: Iterable[Track]) -> list[Track]:
