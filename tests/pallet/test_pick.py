@@ -212,6 +212,33 @@ def test_a_pallet_is_entered_carried_dropped_and_left_behind(truck, site):
     assert not site.is_touched(DESIGN.forks, truck.forks_pose)
 
 
+def test_a_load_that_blanks_the_camera_is_still_entered_and_carried(truck, site):
+    truck.go(x=0.9)
+    for depth in np.linspace(0.9, 1.08, 6):
+        truck.place[0] = depth
+        assert truck.look(spoil=np.zeros_like).status.ok_to_enter
+    truck.go(x=FULL_DEPTH, z=ENTRY_HEIGHT)
+    truck.go(z=0.2)
+    guidance = truck.look(5, spoil=np.zeros_like)
+    assert (guidance.status.state, guidance.warnings) == (State.CARRYING, ())
+    assert truck.error(guidance.tracks[0].pose, site.pallets[0])[0] < 0.01
+
+
+def test_the_state_is_of_the_pallet_on_the_tines_and_not_of_the_next_target(site):
+    other = site.add_pallet(EPAL, pose(1.3, 0, 0.5))
+    site.pallets[0].body.parts.pop()  # Its load would hide the other.
+    truck = ScriptedTruck(site)
+    truck.select(site.pallets[0])
+    truck.go(x=FULL_DEPTH)
+    truck.go(z=0.2)
+    truck.go(x=0)
+    truck.select(other)
+    status = truck.go(z=ENTRY_HEIGHT)[-1].status
+    assert (status.state, status.judgement.reason) == (State.INSERTED, Reason.FORKS_LOADED)
+    with pytest.raises(RefusedError, match="the tines are in pallet"):
+        truck.select(other)
+
+
 def test_what_is_stacked_on_the_target_is_named_and_goes_with_it():
     site = walled_site()
     stack = add_stack(site, EPAL, pose(), 4)

@@ -1,4 +1,4 @@
-"""The scene that the demo shows: a truck nearing a loaded pallet and its neighbour."""
+"""One fixed scene for tests and benchmarks: a truck nearing a loaded pallet and its neighbour."""
 
 from __future__ import annotations
 

@@ -22,6 +22,7 @@ from pallet_perception.pick.volume import Occupancy, Verdict, check_volume
 from pallet_perception.pipeline import PalletPipeline
 from pallet_perception.result import Pallet, PalletResult
 from pallet_perception.settings import PalletSettings
+from pallet_perception.tracking.presence import BLIND_RANGE
 from pallet_perception.tracking.track import Sighting, Track
 from pallet_perception.tracking.tracker import Tracker
 
@@ -76,7 +77,7 @@ class Guidance:
 
 @dataclass(frozen=True)
 class _Sight:
-    """The last frame that had both odometry and something in it."""
+    """The last frame that had odometry and could be steered by."""
 
     stamp: float
     view: View
@@ -100,8 +101,12 @@ class Guide:
         mask = tine_mask(situation, pipeline.settings, stamp)
         result = pipeline.process(frame, mask)
         view = View(frame, placement.optical_to_anchor, mask)
-        fault = _fault_of(frame, situation, stamp)
         with self._lock:
+            # A load right at the lens blanks many cameras, at the end of every pick.
+            may_be_blank = self._pick.hold.is_within(BLIND_RANGE, view.camera)
+            fault = _fault_of(
+                frame, situation, stamp, may_be_blank or bool(self._pick.hold.carried)
+            )
             self._situation, self._pick.settings = situation, pipeline.settings
             self._last_fault = fault
             # A wild stamp must not age every track.
@@ -240,13 +245,15 @@ class Guide:
         return DockPose(odometry, target.pose, predicted=True)
 
 
-def _fault_of(frame: DepthFrame, situation: Situation, stamp: float) -> Judgement | None:
+def _fault_of(
+    frame: DepthFrame, situation: Situation, stamp: float, may_be_blank: bool
+) -> Judgement | None:
     """Why nobody may steer by a frame."""
     if stamp > situation.now + _FUTURE_SECONDS:
         return Judgement(Reason.NO_CAMERA, f"the frame is {_how_old(situation.now - stamp)}")
     if why := situation.placement.not_fixed_because:
         return Judgement(Reason.NO_ODOMETRY, f"there is no odometry: {why}")
-    if not frame.depth[::4, ::4].any():
+    if not may_be_blank and not frame.depth[::4, ::4].any():
         return Judgement(Reason.NO_CAMERA, "the frame is blank")
     return None
 

@@ -24,7 +24,7 @@ from pallet_perception.pick.status import State
 _WIDTH, _HEIGHT, _CAPTION = 400, 300, 52
 _PIXELS_A_METRE, _ORIGIN = 58, (315, 150)
 _SECONDS_APART, _MILLISECONDS_SHOWN = 0.6, 120
-_COLOURS = 48
+_COLOURS = 160
 _FLOOR, _WOOD, _TRUCK = (44, 38, 34), (90, 150, 200), (40, 190, 250)
 _TARGET, _GO = (255, 160, 60), (110, 230, 110)
 
@@ -47,7 +47,7 @@ class Film:
         write_image(picture, self._frames[-1] if self._still is None else self._still)
         # One palette for all, so that what stays the same from frame to frame costs nothing.
         sample = Pillow.fromarray(np.vstack(self._frames[:: 1 + len(self._frames) // 6])[..., ::-1])
-        palette = sample.quantize(_COLOURS, Pillow.Quantize.MAXCOVERAGE)
+        palette = sample.quantize(_COLOURS, Pillow.Quantize.FASTOCTREE)
         first, *rest = (
             Pillow.fromarray(frame[..., ::-1]).quantize(palette=palette, dither=Pillow.Dither.NONE)
             for frame in self._frames

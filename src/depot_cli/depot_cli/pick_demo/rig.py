@@ -37,7 +37,7 @@ FORK_FRAME = "forks"
 
 
 class PickRig:
-    """Time waits for the node and the client, so a slow machine gives the same pick.
+    """Time waits for the node and the client, so a slow machine steers no worse.
 
     With `real_time` it waits for neither, and keeps to the wall clock.
     """

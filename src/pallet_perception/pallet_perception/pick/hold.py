@@ -36,6 +36,10 @@ class Hold:
         """The pallet on the forks, then those stacked on it."""
         return [track for track in self._load if track.on_forks is not None]
 
+    def is_within(self, distance: float, camera: Array) -> bool:
+        """Whether the face of the pallet that the tines are in is so near to a camera."""
+        return self.track is not None and (inverse(self.track.pose) @ camera)[0, 3] > -distance
+
     def follow(self, forks_pose: Array) -> None:
         for track in self.carried:
             track.pose = forks_pose @ track.on_forks
@@ -112,6 +116,7 @@ def _reaches_into(track: Track, forks: Forks, forks_pose: Array) -> bool:
 def _enters(track: Track, forks: Forks, forks_pose: Array) -> bool:
     return (
         track.sightings > 1
+        and math.dist(track.pose[:3, 3].tolist(), forks_pose[:3, 3].tolist()) < 2 * forks.length
         and _reaches_into(track, forks, forks_pose)
         and 0 < _tips(track, forks, forks_pose)[2] < track.shape.height
     )

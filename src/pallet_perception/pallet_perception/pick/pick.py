@@ -87,7 +87,7 @@ class Pick:
         target, carried = self.target, self.hold.carried
         subject = target or self.hold.track
         fit = None if subject is None or at is None else self._fit(subject, at)
-        state = self._state(fit)
+        state = self._state(at)
         stack = (
             carried[1:] if carried and target is None else subject and stacked_on(subject, tracks)
         )
@@ -127,11 +127,12 @@ class Pick:
     def _fit(self, track: Track, at: ForkPose) -> Fit:
         return fit_forks(at.forks, at.pose, track.shape, track.pose, self._depth_needed(track))
 
-    def _state(self, fit: Fit | None) -> State:
+    def _state(self, at: ForkPose | None) -> State:
         if self.hold.carried:
             return State.CARRYING
         if self.hold.track is None:
             return State.IDLE if self.target is None else State.APPROACHING
+        fit = None if at is None else self._fit(self.hold.track, at)
         is_deep = fit is not None and fit.depth > fit.depth_needed - _DEPTH_TOLERANCE
         return State.INSERTED if is_deep else State.ENTERING
 

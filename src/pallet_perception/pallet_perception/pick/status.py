@@ -85,16 +85,17 @@ def judge_entry(
     )
     if fit.gap_upright < upright:
         words = (
-            f"a tine has {_mm(fit.gap_upright)} in height and needs {_mm(upright)}; "
-            f"{'raise' if fit.rise_needed > 0 else 'lower'} the forks {_mm(abs(fit.rise_needed))}"
+            f"{'raise' if fit.rise_needed > 0 else 'lower'} the forks {_mm(abs(fit.rise_needed))}; "
+            f"each tine needs {_mm(upright)} above and below"
         )
         return Judgement(Reason.WRONG_HEIGHT, words)
     # Facing away, or from beyond the pallet, the tines' line can pass through the pockets too.
     is_before = abs(fit.yaw_error) < math.pi / 4 and fit.depth < fit.depth_needed
     if fit.gap_across < across or not is_before:
         words = (
-            f"a tine has {_mm(fit.gap_across)} across and needs {_mm(across)}; the pallet is "
-            f"{_mm(fit.lateral_error)} and {math.degrees(fit.yaw_error):.1f} degrees to the left"
+            f"the pallet is {_mm(abs(fit.lateral_error))} {_side(fit.lateral_error)} of the forks' "
+            f"line, turned {abs(math.degrees(fit.yaw_error)):.1f} degrees {_side(fit.yaw_error)}; "
+            f"each tine needs {_mm(across)}"
         )
         return Judgement(Reason.NOT_LINED_UP, words)
     if unseen := _pockets(track, clear=None):
@@ -105,6 +106,10 @@ def judge_entry(
 def _pockets(track: Track, clear: bool | None) -> str:
     sides = [side for side, seen in zip(("left", "right"), track.pockets) if seen.clear is clear]
     return f"{' and the '.join(sides)} pocket" if sides else ""
+
+
+def _side(error: float) -> str:
+    return "left" if error > 0 else "right"
 
 
 def _mm(metres: float) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import Iterable
 
 import numpy as np
@@ -16,6 +17,8 @@ from pallet_perception.tracking.track import Sighting, Track
 
 # Every pallet is at least this long.
 _DEPTH = 0.6
+# No probe is further than this from its pallet's origin.
+_RADIUS = 1.0
 # In shares of that depth, of the half width and of the height.
 _FACE = [(0, y, z) for y in np.linspace(-0.95, 0.95, 21) for z in (0.35, 0.55, 0.75, 0.92)]
 _DECK = [(x, y, 1) for x in np.linspace(0.1, 0.9, 7) for y in np.linspace(-0.8, 0.8, 9)]
@@ -26,7 +29,7 @@ _MARGIN = 0.04
 # Lower points are the floor, or whatever else the pallet stands on.
 _ABOVE_THE_BASE = 0.035
 # Nearer than this, many cameras return nothing from anything.
-_BLIND_RANGE = 0.5
+BLIND_RANGE = 0.5
 _LEAST_PASSES = 12
 # Even a stringer pallet seen straight through its pockets stops twice as many.
 _MOST_HITS_PER_PASS = 0.08
@@ -35,6 +38,8 @@ _MOST_HITS_PER_PASS = 0.08
 def is_seen_through(track: Track, frame: DepthFrame, camera: Array, mask: TineMask | None) -> bool:
     """Whether rays pass where the pallet should be, and hardly any stop there."""
     to_optical = inverse(camera) @ track.pose
+    if _is_far_out_of_view(to_optical, frame):
+        return False
     expected = transformed(to_optical, _scaled(_PROBES, track.shape))
     seen = probe(frame, expected)
     if np.count_nonzero(seen.in_view) < _LEAST_PASSES:
@@ -44,7 +49,7 @@ def is_seen_through(track: Track, frame: DepthFrame, camera: Array, mask: TineMa
     hits = (seen.depth > 0) & track.shape.body(_DEPTH).grown(_MARGIN).holds(points)
     hits &= points[2] > _ABOVE_THE_BASE
     # A face returned light before, so darkness counts. A deck at a glancing angle may never have.
-    dark = (seen.depth == 0) & _IS_FACE & (expected[2] > _BLIND_RANGE)
+    dark = (seen.depth == 0) & _IS_FACE & (expected[2] > BLIND_RANGE)
     passes = np.count_nonzero(usable & ~hits & (dark | (seen.depth > expected[2])))
     # A load hides most of a deck, and a chink in it may line up with one between the boards.
     enough = max(_LEAST_PASSES, int(usable.sum()) // 2)
@@ -55,10 +60,23 @@ def is_seen_through(track: Track, frame: DepthFrame, camera: Array, mask: TineMa
 
 def is_displaced(track: Track, sightings: Iterable[Sighting]) -> bool:
     """Whether another face stands in its space, as when the pallet has been shoved."""
-    to_track, body = inverse(track.pose), track.shape.body(_DEPTH)
+    body, place = track.shape.body(_DEPTH), track.pose[:3, 3].tolist()
     return any(
-        body.holds(transformed(to_track @ pose, _scaled(_INSIDE, Shape.of(pallet)))).any()
+        body.holds(
+            transformed(inverse(track.pose) @ pose, _scaled(_INSIDE, Shape.of(pallet)))
+        ).any()
         for pallet, pose, _ in sightings
+        if math.dist(pose[:3, 3].tolist(), place) < 2 * _RADIUS
+    )
+
+
+def _is_far_out_of_view(to_optical: Array, frame: DepthFrame) -> bool:
+    """Most remembered pallets are, and this spares their probes."""
+    (x, y, z), camera = to_optical[:3, 3].tolist(), frame.camera
+    across = max(camera.cx, camera.width - camera.cx) / camera.fx
+    down = max(camera.cy, camera.height - camera.cy) / camera.fy
+    return bool(
+        abs(x) - _RADIUS > across * (z + _RADIUS) or abs(y) - _RADIUS > down * (z + _RADIUS)
     )
 
 
