@@ -143,7 +143,7 @@ def test_pockets_that_return_no_light_may_not_be_entered(site):
     assert reason(truck) == Reason.POCKET_NOT_SEEN
 
 
-@pytest.mark.parametrize("tips", [-1.2, -0.2])
+@pytest.mark.parametrize("tips", [-1.2, -0.12])
 def test_a_brick_in_a_pocket_blocks_it_until_it_is_seen_to_be_gone(truck, site, tips):
     truck.go(x=tips)
     add_box(site, (0.05, 0.2), around(-0.2, 0.1), (0, 0.065))

@@ -13,7 +13,7 @@ from depot_core.arrays import Array
 from depot_core.points import Box, transformed
 
 # Allows for the mounting's error, for flexing, and for the mixed pixels along a tine's outline.
-_MASK_MARGIN = 0.02
+MASK_MARGIN = 0.02
 # Any more, and a tine close to a block would take that block's edge with it.
 _SKIN = 0.012
 
@@ -51,19 +51,19 @@ class TineMask:
         eye, sight = self.optical_to_forks[:3, 3], self.optical_to_forks[:3, 2]
         return float(((self.forks.length, 0, 0) - eye) @ sight + abs(sight[1]) * self.forks.spacing)
 
-    def holds(self, points: Array) -> Array:
+    def holds(self, points: Array, margin: float = _SKIN) -> Array:
         """Which of the optical-frame points (3, ...) lie on a tine."""
         points = transformed(self.optical_to_forks, points)
-        left, right = (tine.grown(_SKIN).holds(points) for tine in self.forks.tines)
+        left, right = (tine.grown(margin).holds(points) for tine in self.forks.tines)
         return np.asarray(left | right)
 
-    def covers(self, rays: Array, depth: Array) -> Array:
+    def covers(self, rays: Array, depth: Array, margin: float = MASK_MARGIN) -> Array:
         """Which of the pixels show a tine, or a mix of it and what is behind. Rays are (3, ...)."""
         turn, eye = self.optical_to_forks[:3, :3], self.optical_to_forks[:3, 3]
         rays = (turn.astype(np.float32) @ rays.reshape(3, -1)).reshape(rays.shape)
         covered = np.zeros(depth.shape, bool)
         for tine in self.forks.tines:
-            enters, leaves = tine.grown(_MASK_MARGIN).crossed(eye, rays)
+            enters, leaves = tine.grown(margin).crossed(eye, rays)
             # A camera in a tine's tip looks out of it, and sees what lies beyond.
             covered |= (enters < leaves) & np.where(enters > 0, depth >= enters, depth <= leaves)
         return covered

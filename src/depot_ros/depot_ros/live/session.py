@@ -19,6 +19,8 @@ Value = TypeVar("Value")
 
 PATIENCE_SECONDS = 60.0
 _SPIN_SECONDS = 0.02
+# A server that has not yet discovered us in turn drops its answer.
+_MATCH_SECONDS = 0.2
 _KEEP_ALL = QoSProfile(depth=1000)
 
 
@@ -61,7 +63,9 @@ class Session:
         if name not in self._clients:
             self._clients[name] = self.node.create_client(service_type, name)
         client = self._clients[name]
-        self.wait(client.service_is_ready, f"the service {name}")
+        if not client.service_is_ready():
+            self.wait(client.service_is_ready, f"the service {name}")
+            self.spin(_MATCH_SECONDS)
         answer = client.call_async(request)
         self.wait(answer.done, f"an answer from {name}")
         return answer.result()

@@ -13,12 +13,14 @@ from depot_core.arrays import Array
 from depot_core.frame import DepthFrame
 from depot_core.points import Box, PointGrid, probe, transformed
 from depot_core.transforms import inverse
-from pallet_perception.forks import Forks, TineMask
+from pallet_perception.forks import MASK_MARGIN, Forks, TineMask
 from pallet_perception.tracking.track import Track
 
 # Boards and splinters stand this far into a pocket that a tine still enters.
 _WALL_MARGIN, _FLOOR_MARGIN, _ROOF_MARGIN = 0.025, 0.03, 0.015
 _MOUTH, _MOUTH_MARGIN = 0.08, 0.004
+# From close by, all that shows of a pocket is a strip just over the tip.
+_TIP_OUTLINE = 0.004
 _ABOVE_THE_FLOOR = 0.05
 # Square metres and points. Less is noise.
 _LEAST_AREA, _LEAST_POINTS = 0.0005, 4
@@ -49,14 +51,18 @@ class View:
         """The grid's points in the frame that has this pose."""
         return transformed(inverse(pose) @ self.camera, self.grid.points)
 
-    def obstacle_among(self, candidates: Array) -> Array | None:
-        """Those of the grid's points that are solid and not our tines, if they are enough."""
+    def obstacle_among(self, candidates: Array, outline: float = MASK_MARGIN) -> Array | None:
+        """Those of the grid's points that are solid and not our tines, if they are enough.
+
+        What is seen within `outline` of a tine's edge is passed over too.
+        """
         grid = self.grid
         if np.count_nonzero(candidates) < _LEAST_POINTS:
             return None
         solid: Array = candidates & grid.on_surface
         if self.mask is not None:
-            solid[solid] = ~self.mask.covers(grid.rays[:, solid], grid.depth[solid])
+            own = self.mask.covers(grid.rays[:, solid], grid.depth[solid], outline)
+            solid[solid] = ~(own | self.mask.holds(grid.points[:, solid], MASK_MARGIN))
         enough = np.count_nonzero(solid) >= _LEAST_POINTS and grid.area(solid) > _LEAST_AREA
         return solid if enough else None
 
@@ -97,7 +103,7 @@ class Surroundings:
             low = -_MOUTH, right + wall, bottom + _FLOOR_MARGIN + upright
             inside = self._within(Box(low, (depth, left - wall, top - _ROOF_MARGIN - upright)))
             inside[inside] = self._is_seen_through_mouth(self._points[:, inside], pocket)
-            solid = self._view.obstacle_among(inside)
+            solid = self._view.obstacle_among(inside, _TIP_OUTLINE)
             found.append(
                 None if solid is None else max(float(np.median(self._points[0, solid])), 0)
             )
