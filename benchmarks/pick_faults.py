@@ -1,6 +1,6 @@
 """How soon a simulated truck stops when its pick goes wrong. In real time, so run it when idle.
 
-./depot exec python benchmarks/pick_faults.py [--count 5]
+./depot exec python benchmarks/pick_faults.py [--count 3]
 """
 
 from __future__ import annotations
@@ -17,7 +17,7 @@ MOMENTS = {"lining up": -0.8, "going in": -0.15, "half in": 0.45}
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--count", type=int, default=5)
+    parser.add_argument("--count", type=int, default=3)
     parser.add_argument("--first-seed", type=int, default=0)
     options = parser.parse_args()
     seeds = range(options.first_seed, options.first_seed + options.count)

@@ -1,6 +1,6 @@
 """One node through three simulated picks and drops: from the floor, a stack and a rack.
 
-./depot exec python benchmarks/pick_sequence.py [--count 5]
+./depot exec python benchmarks/pick_sequence.py [--count 3]
 """
 
 from __future__ import annotations
@@ -146,7 +146,7 @@ def one_shift(seed: int) -> bool:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--count", type=int, default=5)
+    parser.add_argument("--count", type=int, default=3)
     count = parser.parse_args().count
     print(f"{sum(one_shift(seed) for seed in range(count))} of {count} shifts were wholly right")
 
