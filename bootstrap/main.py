@@ -22,7 +22,7 @@ EXTRAS = {
     "exec": ["sim"],
     "export": ["train"],
     "synth": ["sim"],
-    "test": ["dev", "train"],
+    "test": ["dev", "train", "sim"],
     "train": ["train"],
 }
 CHECKOUT_COMMANDS = """\

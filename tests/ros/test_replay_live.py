@@ -42,17 +42,23 @@ def test_the_live_node_gives_the_poses_of_the_replay_and_no_command_is_played(se
     answers, transforms = node.listen(PalletArray, "pallets"), session.listen(TFMessage, "tf")
     node.wait_until_active()
     where = ["--domain", os.environ["ROS_DOMAIN_ID"], "--namespace", session.namespace]
+    played = set()
+
+    def has_ended():
+        # By topic, since a node's name can reach the graph seconds after its publishers do.
+        for topic, _ in session.node.get_topic_names_and_types():
+            publishers = session.node.get_publishers_info_by_topic(topic)
+            if any(each.node_name not in ("pallet_perception", "depot") for each in publishers):
+                played.add(topic)
+        return player.poll() is not None
+
     with subprocess.Popen([*REPLAY, bag, "--publish", *where]) as player:
         try:
-            session.wait(lambda: answers, "a first answer")
-            played = session.node.get_publisher_names_and_types_by_node(
-                "bag_player", session.namespace
-            )
-            session.wait(lambda: player.poll() is not None, "the end of the bag")
+            session.wait(has_ended, "the end of the bag")
         finally:
             player.kill()
     assert player.returncode == 0
-    leaves = {topic.rpartition("/")[2] for topic, _ in played} - {"rosout", "parameter_events"}
+    leaves = {topic.rpartition("/")[2] for topic in played} - {"rosout", "parameter_events"}
     assert leaves == {"depth", "camera_info", "tf", "tf_static", "clock"}
 
     tracked = {

@@ -48,7 +48,8 @@ def measure_face(
     tines: TineMask | None,
 ) -> Pallet:
     """Fit the face in the frame's original points, or raise `NotAFace` with the reason."""
-    if (erased := tines and without_tines_at_face(frame, detection.corners, tines)) is not None:
+    erased = None if tines is None else without_tines_at_face(frame, detection.corners, tines)
+    if erased is not None:
         frame = erased
     sketch = sketch_face(frame, detection.corners)
     confirm_sketch(sketch, settings.max_yaw)
