@@ -38,11 +38,12 @@ def test_a_params_file_and_the_lifecycle_command(ros2, launch, rig, tmp_path):
     launch("pallet", "autostart:=false", f"params_file:={params}")
     assert rig.node.state() == "unconfigured"
     name = f"{rig.session.namespace}/pallet_perception"
+    # A node's name can take over 3 s to reach a process that has just started.
     for step in ("configure", "activate"):
-        command = ros2("lifecycle", "set", "--no-daemon", "--spin-time", "3", name, step)
+        command = ros2("lifecycle", "set", "--no-daemon", "--spin-time", "7", name, step)
         assert (
             "successful"
-            in subprocess.run(command, capture_output=True, text=True, check=True).stdout
+            in subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout
         )
     assert rig.ask().pallets[0].tf_frame == "rear_pallet_0"
 
