@@ -1,10 +1,11 @@
-"""A depth frame, the same whether it came from a topic, a file, an image or a cloud."""
+"""Frames, the same whether they came from a topic, a file or a bag."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
 
 from depot_core.arrays import Array
+from depot_core.calibration import Calibration
 from depot_core.pinhole import Pinhole
 
 
@@ -27,6 +28,18 @@ class DepthFrame:
     """3x3 rotation from the optical frame to `frame_id`. None if that frame is optical."""
     up: Array | None = None
     """The unit vector against gravity in the optical frame, when it is known."""
+    stamp: float | None = None
+    """Seconds."""
+    frame_id: str = ""
+
+
+@dataclass(frozen=True)
+class ImageFrame:
+    """A picture from a colour or monochrome camera, as it was taken."""
+
+    pixels: Array
+    """uint8: (height, width) if monochrome, or (height, width, 3) as blue, green, red."""
+    calibration: Calibration | None = None
     stamp: float | None = None
     """Seconds."""
     frame_id: str = ""

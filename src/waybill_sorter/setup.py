@@ -1,0 +1,5 @@
+"""For colcon. The package is described in setup.cfg."""
+
+from setuptools import setup
+
+setup()

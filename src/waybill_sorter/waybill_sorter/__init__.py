@@ -1,0 +1,1 @@
+"""Sort codes read off parcels, and a chute for each."""
