@@ -72,9 +72,9 @@ def test_every_encoding_gives_the_same_reading_with_or_without_padding(messages,
     ("encoding", "pixels"),
     [("mono8", GREY), ("8UC1", GREY), ("mono16", (GREY.astype("u2") * 256 + 128).astype(">u2"))],
 )
-def test_grey_fills_all_three_channels(encoding, pixels):
+def test_grey_stays_one_channel(encoding, pixels):
     found = colour_pixels(Messages("rosbags").image(pixels, encoding, padding=3))
-    np.testing.assert_array_equal(found, np.dstack([GREY] * 3))
+    np.testing.assert_array_equal(found, GREY)
 
 
 @pytest.mark.parametrize("encoding", ["rgb8", "bgra8", "bayer_grbg8", "yuv422"])
@@ -84,10 +84,25 @@ def test_the_big_endian_flag_does_not_touch_8_bit_images(encoding):
     assert_reads_as_the_patches(message, 2)
 
 
-def test_the_result_can_be_drawn_on_without_changing_the_message():
-    message = Messages("rclpy").image(BGR, "bgr8")
-    colour_pixels(message)[:] = 0
-    assert_reads_as_the_patches(message, 0)
+@with_each_library
+@pytest.mark.parametrize(("encoding", "pixels"), [("mono8", GREY), ("bgr8", BGR)])
+def test_pixels_that_need_no_conversion_are_not_copied(messages, encoding, pixels):
+    message = messages.image(pixels, encoding)
+    assert np.shares_memory(colour_pixels(message), np.frombuffer(message.data, np.uint8))
+
+
+@pytest.mark.parametrize("bits", [8, 10, 12, 14, 16])
+def test_a_sensor_that_fills_only_some_of_the_16_bits_is_not_dark(bits):
+    dim = GREY // 2
+    values = np.rint(dim / 255 * (2**bits - 1)).astype("<u2")
+    np.testing.assert_array_equal(colour_pixels(Messages("rosbags").image(values, "mono16")), dim)
+
+
+def test_grey_that_is_sent_as_colour_is_one_channel_unless_a_pixel_has_colour():
+    pixels = np.dstack([GREY] * 3)
+    np.testing.assert_array_equal(colour_pixels(Messages("rosbags").image(pixels, "rgb8")), GREY)
+    pixels[5, 7, 2] += 1
+    np.testing.assert_array_equal(colour_pixels(Messages("rosbags").image(pixels, "bgr8")), pixels)
 
 
 @with_each_library
@@ -153,6 +168,5 @@ def test_decoding_agrees_with_cv_bridge(encoding):
     like = COLOURED.get(encoding, GREY)
     noise = np.random.default_rng(0).integers(np.iinfo(like.dtype).max, size=like.shape)
     message = Messages("rclpy").image(noise.astype(like.dtype), encoding)
-    np.testing.assert_array_equal(
-        colour_pixels(message), cv_bridge.CvBridge().imgmsg_to_cv2(message, "bgr8")
-    )
+    theirs = cv_bridge.CvBridge().imgmsg_to_cv2(message, "mono8" if like is GREY else "bgr8")
+    np.testing.assert_array_equal(colour_pixels(message), theirs)

@@ -21,9 +21,12 @@ class Kind(str, Enum):
     """The detectors."""
 
     PALLET = "pallet"
+    WAYBILL = "waybill"
 
 
-KIND = typer.Argument(..., metavar="KIND", help="The detector: pallet.", show_default=False)
+KIND = typer.Argument(
+    ..., metavar="KIND", help="The detector: pallet or waybill.", show_default=False
+)
 JSON = typer.Option(False, "--json", help="Print one line of JSON for each frame.")
 DRAW = typer.Option(None, "--draw", metavar="DIR", help="Save a picture of each result there.")
 THREADS = typer.Option(None, "--threads", metavar="N", help="CPU threads; 1 unless set.")

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Sequence
 
-from depot_core.errors import CalibrationError
+from depot_core.errors import CalibrationError, NoCalibrationError
 from depot_core.files import read_yaml
 from depot_core.pinhole import Pinhole
 
@@ -172,7 +172,9 @@ def _check_camera(camera: Pinhole) -> None:
     size = f"{camera.width}x{camera.height}"
     is_finite = all(map(math.isfinite, (camera.fx, camera.fy, camera.cx, camera.cy)))
     if not is_finite or min(camera.fx, camera.fy, camera.width, camera.height) <= 0:
-        raise CalibrationError(f"the camera is not calibrated: {size}, {values}")
+        # A matrix of zeros is how a driver says that it was never calibrated.
+        fault = NoCalibrationError if camera.fx == 0 else CalibrationError
+        raise fault(f"the camera is not calibrated: {size}, {values}")
     if 0 <= camera.cx <= 1 and 0 <= camera.cy <= 1:
         raise CalibrationError(f"the principal point must be in pixels, not fractions: {values}")
     narrowest, widest = _FIELD_OF_VIEW_DEG

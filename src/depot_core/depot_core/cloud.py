@@ -14,7 +14,7 @@ from depot_core.calibration import Calibration
 from depot_core.depth_units import metres_per_unit, to_depth, to_metres
 from depot_core.errors import FrameError
 from depot_core.frame import DepthFrame
-from depot_core.limits import MAX_SIDE, check_point_count
+from depot_core.limits import DEPTH_LIMIT, check_point_count
 from depot_core.scattered_cloud import frame_from_rays
 from depot_core.settings import DepthSettings
 
@@ -36,7 +36,7 @@ def frame_from_coordinates(
     is_x_forward = _is_x_forward(to_metres(sample, unit), settings.cloud_axes)
     # Right and down are scaled on first use, and a pinhole cloud never needs them whole.
     cloud = _OpticalCloud(y, z, x, -unit) if is_x_forward else _OpticalCloud(x, y, z, unit)
-    is_organized = min(z.shape) > 1 and max(z.shape) <= MAX_SIDE
+    is_organized = min(z.shape) > 1 and max(z.shape) <= DEPTH_LIMIT.side
     frame = cloud.organized_frame() if is_organized else None
     if frame is None:
         has_pinhole = calibration is not None and not calibration.is_distorted

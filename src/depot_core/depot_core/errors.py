@@ -13,6 +13,10 @@ class CalibrationError(DepotError):
     """A camera calibration that is missing, implausible or made for another image."""
 
 
+class NoCalibrationError(CalibrationError):
+    """A camera that has no calibration at all, which a detector that only reads does without."""
+
+
 class SettingsError(DepotError):
     """A setting, or a file of settings, that is unknown, ill-typed or out of range."""
 

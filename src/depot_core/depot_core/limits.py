@@ -1,22 +1,33 @@
 """The largest inputs that are read. Sizes are checked from headers, before any decoding."""
 
+from typing import NamedTuple
+
 from depot_core.errors import FrameError
 
-MAX_PIXELS = 4096 * 4096
-MAX_SIDE = 8192
+
+class ImageLimit(NamedTuple):
+    """The most pixels in all, and along a side."""
+
+    pixels: int
+    side: int
+
+    def __str__(self) -> str:
+        return f"{self.pixels:,} pixels and {self.side} on a side"
+
+
+DEPTH_LIMIT = ImageLimit(4096 * 4096, 8192)
+# What is sold as 50 megapixels is a little more, such as 8192x6144.
+PICTURE_LIMIT = ImageLimit(51_000_000, 16384)
 MAX_POINTS = 2048 * 2048
 MAX_FILE_BYTES = 512 * 2**20
 
 
-def check_image_size(width: int, height: int) -> None:
-    """Refuse a depth image that is empty or too large."""
+def check_image_size(width: int, height: int, limit: ImageLimit = DEPTH_LIMIT) -> None:
+    """Refuse an image that is empty or too large."""
     if width < 1 or height < 1:
         raise FrameError(f"the image is empty ({width}x{height})")
-    if width * height > MAX_PIXELS or max(width, height) > MAX_SIDE:
-        raise FrameError(
-            f"the image is {width}x{height}; the limit is {MAX_PIXELS:,} pixels "
-            f"and {MAX_SIDE} on a side"
-        )
+    if width * height > limit.pixels or max(width, height) > limit.side:
+        raise FrameError(f"the image is {width}x{height}; the limit is {limit}")
 
 
 def check_point_count(count: int) -> None:

@@ -10,7 +10,7 @@ import numpy as np
 
 from depot_core.arrays import Array
 from depot_core.errors import FrameError
-from depot_core.limits import check_image_size, check_point_count
+from depot_core.limits import DEPTH_LIMIT, ImageLimit, check_image_size, check_point_count
 
 _DEPTH_ENCODINGS = {
     "16UC1": "u2",
@@ -43,9 +43,11 @@ def depth_pixels(message: Any) -> Array:
     return image_values(message, _DEPTH_ENCODINGS[message.encoding], 1)[..., 0]
 
 
-def image_values(message: Any, type_code: str, channels: int) -> Array:
+def image_values(
+    message: Any, type_code: str, channels: int, limit: ImageLimit = DEPTH_LIMIT
+) -> Array:
     """A (height, width, channels) view of an Image's data, without the padding of its rows."""
-    check_image_size(message.width, message.height)
+    check_image_size(message.width, message.height, limit)
     pixel = np.dtype((_dtype(message, type_code), (channels,)))
     return _view(message, pixel, 0, pixel.itemsize, message.step)
 
@@ -74,11 +76,12 @@ def cloud_coordinates(message: Any) -> list[Array]:
     return coordinates
 
 
-def decode_png(content: bytes) -> Array:
+def decode_png(content: bytes, limit: ImageLimit = DEPTH_LIMIT) -> Array:
     """The pixels of a PNG as they are stored."""
     if len(content) < _PNG_HEADER.size or not content.startswith(PNG_SIGNATURE):
         raise FrameError("the data is not a PNG")
-    check_image_size(*_PNG_HEADER.unpack_from(content)[1:])
+    _, width, height = _PNG_HEADER.unpack_from(content)
+    check_image_size(width, height, limit)
     pixels: Array | None = cv2.imdecode(np.frombuffer(content, np.uint8), cv2.IMREAD_UNCHANGED)
     if pixels is None:
         raise FrameError("the PNG is corrupt or cut short")

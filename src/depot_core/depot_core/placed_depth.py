@@ -5,16 +5,12 @@ from __future__ import annotations
 import dataclasses
 from typing import Any, Callable
 
-from depot_core.arrays import Array
 from depot_core.calibration import Calibration
 from depot_core.depth_input import frame_from_cloud, frame_from_image
 from depot_core.errors import CalibrationError
 from depot_core.frame import DepthFrame
-from depot_core.placement import Placement
+from depot_core.placement import Place, Placement
 from depot_core.settings import DepthSettings
-
-Place = Callable[[Any, "Array | None"], Placement]
-"""From a header, and the axes of its frame if they are known."""
 
 
 def placed_depth(

@@ -36,6 +36,10 @@ class Placement:
     warnings: tuple[str, ...]
 
 
+Place = Callable[[Any, "Array | None"], Placement]
+"""From a header, and the axes of its frame if they are known."""
+
+
 @dataclass(frozen=True)
 class Situation:
     """What a detector that follows objects needs to know besides the frame."""

@@ -10,8 +10,8 @@ from depot_core.bags import types
 from depot_core.calibration import Calibration
 from depot_core.errors import FrameError
 from depot_core.messages import depth_pixels
-from depot_core.placed_depth import Place, placed_depth
-from depot_core.placement import Placement
+from depot_core.placed_depth import placed_depth
+from depot_core.placement import Place, Placement
 
 # A ToF camera sends these in the same encodings as its depth. The last is our own node's.
 _NOT_DEPTH = re.compile(

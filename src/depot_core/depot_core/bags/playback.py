@@ -17,7 +17,7 @@ from depot_core.bags.reader import Bag, decode
 from depot_core.bags.recorded_tf import RecordedTf
 from depot_core.bags.storage import Record
 from depot_core.calibration import Calibration
-from depot_core.errors import CalibrationError, DepotError, FrameError
+from depot_core.errors import CalibrationError, DepotError, FrameError, NoCalibrationError
 from depot_core.frame_names import FramePool
 from depot_core.messages import stamp_seconds
 from depot_core.mount import Mount
@@ -231,7 +231,7 @@ class Playback:
 
     def _calibration(self, info: Any) -> Calibration:
         if info is None:
-            raise CalibrationError(
+            raise NoCalibrationError(
                 f"no CameraInfo goes with {self._topics.frames}; give --info-topic or --camera-info"
             )
         return Calibration.from_camera_info(info)
