@@ -35,21 +35,21 @@ def candidate_providers(wanted: str, available: list[str]) -> list[str]:
     return [name for name in list(_PROVIDERS_FASTEST_FIRST.values())[first:] if name in available]
 
 
-class Model:
-    """A model that was exported for one kind of detector."""
+def read_model(path: str | Path) -> bytes:
+    try:
+        return Path(path).read_bytes()
+    except OSError as error:
+        raise ModelError(f"cannot read the model {path}: {error.strerror}") from error
 
-    def __init__(
-        self, path: str | Path, kind: str, provider: str = "auto", threads: int = 1
-    ) -> None:
+
+class Session:
+    """Any ONNX model, ready to run. `path` names it in errors."""
+
+    def __init__(self, content: bytes, path: str | Path, provider: str, threads: int) -> None:
         self.path = Path(path)
-        try:
-            content = self.path.read_bytes()
-        except OSError as error:
-            raise ModelError(f"cannot read the model {path}: {error.strerror}") from error
-        self.sha256 = hashlib.sha256(content).hexdigest()
         self._session = self._open_session(content, provider, threads)
         self._output_names = [output.name for output in self._session.get_outputs()]
-        self.metadata = self._read_metadata(kind)
+        self.properties: dict[str, str] = self._session.get_modelmeta().custom_metadata_map
 
     @property
     def provider(self) -> str:
@@ -77,9 +77,21 @@ class Model:
         except Exception as error:  # ONNX Runtime's errors share no narrower base.
             raise ModelError(f"cannot load the model {self.path}: {error}") from error
 
+
+class Model(Session):
+    """A model that was exported for one kind of detector."""
+
+    def __init__(
+        self, path: str | Path, kind: str, provider: str = "auto", threads: int = 1
+    ) -> None:
+        content = read_model(path)
+        super().__init__(content, path, provider, threads)
+        self.sha256 = hashlib.sha256(content).hexdigest()
+        self.metadata = self._read_metadata(kind)
+
     def _read_metadata(self, kind: str) -> dict[str, Any]:
         try:
-            metadata = json.loads(self._session.get_modelmeta().custom_metadata_map[METADATA_KEY])
+            metadata = json.loads(self.properties[METADATA_KEY])
             version, made_for = int(metadata["format_version"]), metadata["kind"]
         except (KeyError, TypeError, ValueError) as error:
             raise ModelError(
