@@ -11,10 +11,11 @@ from rclpy.node import Node
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image, PointCloud2
 
 from depot_core.calibration import Calibration
-from depot_core.errors import CalibrationError
-from depot_core.frame import DepthFrame
-from depot_core.placed_depth import Place, placed_depth
-from depot_core.placement import Placement
+from depot_core.errors import NoCalibrationError
+from depot_core.frame import DepthFrame, ImageFrame
+from depot_core.image_input import placed_image
+from depot_core.placed_depth import placed_depth
+from depot_core.placement import Place, Placement
 from depot_core.settings import DepthSettings
 from depot_ros.followed_topic import FollowedTopic, Form
 
@@ -45,11 +46,23 @@ class CameraInput(ABC, Generic[Frame]):
 
     def calibration(self) -> Calibration:
         if self._info is None:
-            raise CalibrationError(f"no calibration has come on {self._info_topic.name}")
+            raise NoCalibrationError(f"no calibration has come on {self._info_topic.name}")
         return Calibration.from_camera_info(self._info)
 
     def _keep_info(self, message: CameraInfo) -> None:
         self._info = message
+
+
+class ImageInput(CameraInput[ImageFrame]):
+    """`image` from a colour or monochrome camera, with `camera_info` if there is one."""
+
+    def __init__(self, node: Node, receive: Callable[[Any], None]) -> None:
+        super().__init__(node)
+        images = [Form(Image), Form(CompressedImage), Form(CompressedImage, "/compressed")]
+        self.frame_topics = [FollowedTopic(node, "image", images, receive)]
+
+    def decode(self, message: Any, settings: Any, place: Place) -> tuple[ImageFrame, Placement]:
+        return placed_image(message, self.calibration, settings, place)
 
 
 class DepthInput(CameraInput[DepthFrame]):
