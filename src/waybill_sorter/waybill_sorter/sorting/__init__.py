@@ -1,0 +1,1 @@
+"""From the labels of single frames to one decision for each parcel. It needs no ROS."""
