@@ -12,12 +12,12 @@ from depot_core.arrays import Array
 from depot_core.frame import DepthFrame
 from depot_core.messages import stamp_seconds
 from depot_core.placement import Situation
-from depot_core.transforms import TransformError, inverse
+from depot_core.transforms import TransformError
 from pallet_perception.pick.pick import NO_TARGET, Pick
 from pallet_perception.pick.selection import RefusedError, Request, choose
 from pallet_perception.pick.status import Judgement, Reason, Status
-from pallet_perception.pick.surroundings import Solid, View
 from pallet_perception.pick.truck import ForkPose, locate_forks, tine_mask
+from pallet_perception.pick.view import Solid, View
 from pallet_perception.pick.volume import Occupancy, Verdict, check_volume
 from pallet_perception.pipeline import PalletPipeline
 from pallet_perception.result import Pallet, PalletResult
@@ -68,10 +68,12 @@ class Guidance:
     dock: DockPose | None
     warnings: tuple[str, ...]
     view: View
-    own: tuple[Solid, ...]
+    own: tuple[Solid, ...] | None
+    """The target and what is carried. None if the step was taken without load points."""
 
     def load_points(self) -> Array:
         """Optical-frame points (3, count) without the tines, the target and what is carried."""
+        assert self.own is not None
         return self.view.points_without(self.own)
 
 
@@ -94,7 +96,13 @@ class Guide:
         self._sight: _Sight | None = None
         self._last_fault: Judgement | None = None
 
-    def step(self, pipeline: PalletPipeline, frame: DepthFrame, situation: Situation) -> Guidance:
+    def step(
+        self,
+        pipeline: PalletPipeline,
+        frame: DepthFrame,
+        situation: Situation,
+        with_load_points: bool = True,
+    ) -> Guidance:
         """Process one frame."""
         placement, now = situation.placement, situation.now
         stamp = stamp_seconds(placement.header.stamp)
@@ -113,7 +121,9 @@ class Guide:
             tracks = self._track(result, view, situation, stamp if 0 < stamp <= now else now)
             if fault is None:
                 self._sight = _Sight(stamp, view)
-            own = () if placement.not_fixed_because else self._solids(with_target=True)
+            own = None
+            if with_load_points:
+                own = () if placement.not_fixed_because else self._solids(with_target=True)
             status, forks_fault = self._status(now)
             dock = None if fault else self._dock_pose(situation, stamp)
         is_docking = bool(situation.settings.fixed_frame)
@@ -171,7 +181,7 @@ class Guide:
         breaks = tracker.breaks
         is_fixed = not placement.not_fixed_because
         if is_fixed and view.mask is not None:
-            pick.hold.follow(view.camera @ inverse(view.mask.optical_to_forks))
+            pick.hold.follow(view.forks_pose)
         seen = tracker.update(result.pallets, placement, stamp, pick.settings.odometry_drift)
         if tracker.breaks != breaks:
             pick.lose_target("odometry stopped or jumped, or time went back")
@@ -208,7 +218,7 @@ class Guide:
         except TransformError as error:
             return None, Judgement(Reason.NO_FORKS, str(error))
         age = 0.0 if at.stamp is None else now - at.stamp
-        if -_FUTURE_SECONDS <= age <= self._pick.settings.max_frame_age:
+        if self._is_fresh(age):
             return at, None
         return at, Judgement(Reason.NO_ODOMETRY, f"the forks' transform is {_how_old(age)}")
 
@@ -217,10 +227,13 @@ class Guide:
         if self._sight is None:
             return self._last_fault or Judgement(Reason.NO_CAMERA, "no frame has come")
         age = now - self._sight.stamp
-        if -_FUTURE_SECONDS <= age <= self._pick.settings.max_frame_age:
+        if self._is_fresh(age):
             return None
         words = f"the last usable frame is {_how_old(age)}"
         return self._last_fault or Judgement(Reason.NO_CAMERA, words)
+
+    def _is_fresh(self, age: float) -> bool:
+        return -_FUTURE_SECONDS <= age <= self._pick.settings.max_frame_age
 
     def _usable_situation(self) -> Situation:
         if self._situation is None:

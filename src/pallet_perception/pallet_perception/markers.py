@@ -8,7 +8,7 @@ from typing import Any, Iterator
 import numpy as np
 
 from depot_core.message_maker import MessageMaker
-from depot_core.transforms import inverse, moved
+from depot_core.transforms import moved
 from pallet_perception.drawing import POCKET_COLOURS
 from pallet_perception.guide import Guidance, Tracked
 from pallet_perception.pick.status import Status
@@ -24,10 +24,9 @@ def guidance_markers(make: MessageMaker, guidance: Guidance) -> list[Any]:
     status, view = guidance.status, guidance.view
     markers = [marker for track in guidance.tracks for marker in _pallet(make, track, status)]
     if view.mask is not None:
-        forks_pose = view.camera @ inverse(view.mask.optical_to_forks)
         colour = _colour(True if status.ok_to_enter else None)
         for low, high in view.mask.forks.tines:
-            middle, size = moved(forks_pose, np.add(low, high) / 2), np.subtract(high, low)
+            middle, size = moved(view.forks_pose, np.add(low, high) / 2), np.subtract(high, low)
             markers.append(make.marker("forks", "CUBE", middle, size, colour))
     return markers
 

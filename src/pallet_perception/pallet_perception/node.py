@@ -63,11 +63,12 @@ class PalletNode(DetectorNode[DepthFrame, Guidance]):
     def process(
         self, pipeline: PalletPipeline, frame: DepthFrame, situation: Situation
     ) -> Guidance:
-        return self._guide.step(pipeline, frame, situation)
+        is_heard = self._load_points.get_subscription_count() > 0
+        return self._guide.step(pipeline, frame, situation, with_load_points=is_heard)
 
     def publish(self, result: Guidance, placement: Placement, frames: FramePool) -> None:
         self.outputs.send(messages.frame_messages(make, result, placement, frames))
-        if self._load_points.get_subscription_count():
+        if result.own is not None:
             self._load_points.publish(messages.load_points_message(make, result, placement))
 
     def warnings(self, result: Guidance) -> tuple[str, ...]:

@@ -9,8 +9,9 @@ from pallet_perception.pick.fit import Fit, fit_forks
 from pallet_perception.pick.hold import Hold
 from pallet_perception.pick.selection import RefusedError
 from pallet_perception.pick.status import Judgement, Reason, State, Status, judge_entry
-from pallet_perception.pick.surroundings import Solid, Surroundings, View, stacked_on
+from pallet_perception.pick.surroundings import Surroundings, stacked_on
 from pallet_perception.pick.truck import ForkPose
+from pallet_perception.pick.view import Solid, View
 from pallet_perception.settings import PalletSettings
 from pallet_perception.tracking.streak import Streak
 from pallet_perception.tracking.track import Track
@@ -86,8 +87,9 @@ class Pick:
         """`fault` is what is wrong with the camera, the odometry or the forks' frame."""
         target, carried = self.target, self.hold.carried
         subject = target or self.hold.track
-        fit = None if subject is None or at is None else self._fit(subject, at)
-        state = self._state(at)
+        held_fit = self._fit(self.hold.track, at)
+        fit = held_fit if subject is self.hold.track else self._fit(subject, at)
+        state = self._state(held_fit)
         stack = (
             carried[1:] if carried and target is None else subject and stacked_on(subject, tracks)
         )
@@ -113,7 +115,7 @@ class Pick:
         if view.mask is None:  # The tines would pass for obstacles.
             return None, None
         forks = view.mask.forks
-        heel = (inverse(track.pose) @ view.camera @ inverse(view.mask.optical_to_forks))[0, 3]
+        heel = (inverse(track.pose) @ view.forks_pose)[0, 3]
         reach = min(-float(heel) - self.settings.end_gap, forks.length + self.settings.standoff)
         self._path_blocked.update(around.is_path_blocked(forks, reach), elapsed)
         return around.obstacles_in_pockets(self._depth_needed(track))
@@ -124,15 +126,17 @@ class Pick:
     def _depth_needed(self, track: Track) -> float:
         return min(self.settings.fork_length, self._length(track)) - self.settings.end_gap
 
-    def _fit(self, track: Track, at: ForkPose) -> Fit:
+    def _fit(self, track: Track | None, at: ForkPose | None) -> Fit | None:
+        if track is None or at is None:
+            return None
         return fit_forks(at.forks, at.pose, track.shape, track.pose, self._depth_needed(track))
 
-    def _state(self, at: ForkPose | None) -> State:
+    def _state(self, fit: Fit | None) -> State:
+        """`fit` is that of the pallet that the tines are in."""
         if self.hold.carried:
             return State.CARRYING
         if self.hold.track is None:
             return State.IDLE if self.target is None else State.APPROACHING
-        fit = None if at is None else self._fit(self.hold.track, at)
         is_deep = fit is not None and fit.depth > fit.depth_needed - _DEPTH_TOLERANCE
         return State.INSERTED if is_deep else State.ENTERING
 

@@ -11,7 +11,7 @@ from depot_core.arrays import Array
 from depot_core.errors import DepotError
 from depot_core.points import Box, probe, transformed
 from depot_core.transforms import inverse
-from pallet_perception.pick.surroundings import Solid, View
+from pallet_perception.pick.view import Solid, View
 
 # The floor or beam beneath, and the uprights beside, may read this far inside.
 _BOTTOM_MARGIN, _MARGIN = 0.04, 0.02
