@@ -11,6 +11,7 @@
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-onnxruntime-pip</exec_depend>
   <exec_depend>python3-opencv</exec_depend>
+  <exec_depend>python3-pil</exec_depend>
   <exec_depend>python3-transforms3d</exec_depend>
   <exec_depend>python3-yaml</exec_depend>
   <!-- Install these with pip: pypcd4 for PCD files; mcap, rosbags and zstandard for bags. -->
