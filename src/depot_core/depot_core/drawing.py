@@ -1,4 +1,4 @@
-"""Pictures of depth frames, and shapes and labels on top of them. Colours are BGR."""
+"""Pictures of frames, and shapes and labels on top of them. Colours are BGR."""
 
 from __future__ import annotations
 
@@ -43,7 +43,85 @@ def colour_depth(depth: Array, focus: float | None = None) -> Array:
     return picture
 
 
-class DepthCanvas:
+class Canvas:
+    """A BGR picture to draw on. Lines and text grow with it."""
+
+    def __init__(self, image: Array) -> None:
+        self.image = image
+        self._height, self._width = image.shape[:2]
+        self._size = max(1.0, self._width / 800)
+        self._labels: list[tuple[int, int, int, int]] = []
+
+    @property
+    def inset_height(self) -> int:
+        """That of a picture that suits a label's text."""
+        return round(22 * self._size)
+
+    def polygon(
+        self, pixels: Array, colour: Colour, fill: float = 0.0, weight: float = 2.0
+    ) -> None:
+        """An outline, tinted inside with the opacity `fill`."""
+        corners = np.rint(pixels * 2**_SUBPIXEL_BITS).astype(np.int32)
+        if fill:
+            tinted = cv2.fillPoly(self.image.copy(), [corners], colour, cv2.LINE_AA, _SUBPIXEL_BITS)
+            self.image = cv2.addWeighted(tinted, fill, self.image, 1 - fill, 0)
+        thickness = round(weight * self._size)
+        cv2.polylines(self.image, [corners], True, colour, thickness, cv2.LINE_AA, _SUBPIXEL_BITS)
+
+    def label(
+        self, text: str, around: Array, colour: Colour, inset: Array | None = None
+    ) -> Array | None:
+        """Lines of text above these pixels, moved to stay in the picture and off earlier labels.
+
+        `inset` is a small BGR picture to put over the text. Gives the plate's top left and bottom
+        right, or None if there was no room for it.
+        """
+        pad, lines = round(5 * self._size), text.split("\n")
+        sizes = [self._text_size(line) for line in lines]
+        inset_rows, inset_columns = (0, 0) if inset is None else inset.shape[:2]
+        width = max(inset_columns, *(size[0] for size in sizes)) + 2 * pad
+        above_text = inset_rows + pad if inset_rows else 0
+        height = above_text + sum(size[1] + pad for size in sizes) + pad
+        left = int(max(min(around[:, 0].mean() - width / 2, self._width - width), 0))
+        wanted = around[:, 1].min() - height - 2 * pad
+        if wanted < 0 and around[:, 1].max() + height + 2 * pad < self._height:
+            wanted = around[:, 1].max() + 2 * pad
+        tops = sorted(range(0, self._height - height, pad), key=lambda y: abs(y - wanted))
+        top = next((y for y in tops if self._is_free(left, y, width, height)), None)
+        if top is None:
+            return None
+        self._labels.append((left, top, width, height))
+        plate = self.image[top : top + height, left : left + width]
+        plate[:] = 0.1 * plate + 0.9 * np.array(_BACKGROUND)
+        if inset is not None:
+            room = plate[pad : pad + inset_rows, pad : pad + inset_columns]
+            room[:] = inset[:, : room.shape[1]]
+        baseline, scale, thickness = top + above_text - 1, 0.5 * self._size, round(self._size)
+        for line, (_, line_height) in zip(lines, sizes):
+            baseline += pad + line_height
+            start = (left + pad, baseline)
+            cv2.putText(self.image, line, start, _FONT, scale, colour, thickness, cv2.LINE_AA)
+        return np.array([(left, top), (left + width, top + height)])
+
+    def legend(self, entries: Sequence[tuple[str, Colour]]) -> None:
+        """A row of coloured words along the bottom edge."""
+        left = 8.0
+        for text, colour in entries:
+            width = self._text_size(text)[0] + round(14 * self._size)
+            self.label(text, np.array([[left + width / 2, 2.0 * self._height]]), colour)
+            left += width
+
+    def _text_size(self, text: str) -> Sequence[int]:
+        return cv2.getTextSize(text, _FONT, 0.5 * self._size, round(self._size))[0]
+
+    def _is_free(self, left: int, top: int, width: int, height: int) -> bool:
+        return not any(
+            left < x + w and x < left + width and top < y + h and y < top + height
+            for x, y, w, h in self._labels
+        )
+
+
+class DepthCanvas(Canvas):
     """A frame's picture, enlarged if small. Points are given in the optical frame."""
 
     def __init__(self, frame: DepthFrame, focus: float | None = None) -> None:
@@ -51,11 +129,8 @@ class DepthCanvas:
         self._zoom = math.ceil(_MIN_WIDTH / max(frame.depth.shape))
         height, width = (side * self._zoom for side in frame.depth.shape)
         self._camera = frame.camera.resized(width, height)
-        self._size = max(1.0, width / 800)
-        self._labels: list[tuple[int, int, int, int]] = []
-        self.image: Array = cv2.resize(
-            colour_depth(frame.depth, focus), (width, height), interpolation=cv2.INTER_NEAREST
-        )
+        picture = colour_depth(frame.depth, focus)
+        super().__init__(cv2.resize(picture, (width, height), interpolation=cv2.INTER_NEAREST))
 
     def pixels(self, points: Array) -> Array:
         """Where points (count, 3) appear. Those behind the camera land far off to their side."""
@@ -72,15 +147,6 @@ class DepthCanvas:
             corners = np.column_stack(np.divmod(cells, source.shape[1])[::-1]).astype(float)
         return np.asarray((corners + 0.5) * self._zoom - 0.5)
 
-    def polygon(self, pixels: Array, colour: Colour, fill: float = 0.0) -> None:
-        """An outline, tinted inside with the opacity `fill`."""
-        corners = np.rint(pixels * 2**_SUBPIXEL_BITS).astype(np.int32)
-        if fill:
-            tinted = cv2.fillPoly(self.image.copy(), [corners], colour, cv2.LINE_AA, _SUBPIXEL_BITS)
-            self.image = cv2.addWeighted(tinted, fill, self.image, 1 - fill, 0)
-        thickness = round(2 * self._size)
-        cv2.polylines(self.image, [corners], True, colour, thickness, cv2.LINE_AA, _SUBPIXEL_BITS)
-
     def axes(self, position: Array, rotation: Array, length: float) -> None:
         """A frame's x, y and z in red, green and blue, as in RViz."""
         ends = self.pixels(np.vstack([position, position + length * rotation.T]))
@@ -88,35 +154,3 @@ class DepthCanvas:
         for tip, colour in reversed(list(zip(tips, _AXIS_COLOURS))):
             for shade, thickness in ((_BACKGROUND, 4), (colour, 2)):
                 cv2.line(self.image, origin, tip, shade, round(thickness * self._size), cv2.LINE_AA)
-
-    def label(self, text: str, around: Array, colour: Colour) -> None:
-        """Text above these pixels, moved to stay in the picture and off earlier labels."""
-        scale, thickness, pad = 0.5 * self._size, round(self._size), round(5 * self._size)
-        (text_width, text_height), _ = cv2.getTextSize(text, _FONT, scale, thickness)
-        width, height = text_width + 2 * pad, text_height + 2 * pad
-        left = int(max(min(around[:, 0].mean() - width / 2, self._camera.width - width), 0))
-        wanted = around[:, 1].min() - height - 2 * pad
-        tops = sorted(range(0, self._camera.height - height, pad), key=lambda y: abs(y - wanted))
-        top = next((y for y in tops if self._is_free(left, y, width, height)), None)
-        if top is None:
-            return
-        self._labels.append((left, top, width, height))
-        plate = self.image[top : top + height, left : left + width]
-        plate[:] = 0.1 * plate + 0.9 * np.array(_BACKGROUND)
-        start = (left + pad, top + height - pad - 1)
-        cv2.putText(self.image, text, start, _FONT, scale, colour, thickness, cv2.LINE_AA)
-
-    def legend(self, entries: Sequence[tuple[str, Colour]]) -> None:
-        """A row of coloured words along the bottom edge."""
-        left = 8.0
-        for text, colour in entries:
-            (width, _), _ = cv2.getTextSize(text, _FONT, 0.5 * self._size, round(self._size))
-            width += round(14 * self._size)
-            self.label(text, np.array([[left + width / 2, 2.0 * self._camera.height]]), colour)
-            left += width
-
-    def _is_free(self, left: int, top: int, width: int, height: int) -> bool:
-        return not any(
-            left < x + w and x < left + width and top < y + h and y < top + height
-            for x, y, w, h in self._labels
-        )
