@@ -11,7 +11,10 @@ import typer
 from depot_cli import options
 
 _PATHS = typer.Argument(
-    ..., metavar="FILE...", help="PNG, NPY and PCD files, or folders of them.", show_default=False
+    ...,
+    metavar="FILE...",
+    help="PNG, NPY and PCD files for pallets; pictures and videos for waybills; or folders.",
+    show_default=False,
 )
 
 

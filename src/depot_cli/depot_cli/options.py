@@ -36,7 +36,7 @@ CAMERA_INFO = typer.Option(
     None,
     "--camera-info",
     metavar="FILE",
-    help="A ROS calibration file; the camera.yaml beside each input unless set.",
+    help="A ROS calibration file; for depth, the camera.yaml beside each input unless set.",
 )
 
 

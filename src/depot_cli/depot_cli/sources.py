@@ -6,17 +6,19 @@ import itertools
 import os
 import re
 from pathlib import Path
-from typing import Sequence
+from typing import Any, Iterator, Protocol, Sequence
 
+from depot_core import picture_files
 from depot_core.calibration import Calibration
+from depot_core.depth_files import DEPTH_SUFFIXES
 from depot_core.depth_input import frame_from_file
 from depot_core.errors import CalibrationError, FrameError
-from depot_core.frame import DepthFrame
+from depot_core.frame import DepthFrame, ImageFrame
 from depot_core.settings import DepthSettings
 
 CALIBRATION_NAME = "camera.yaml"
 PICTURE_ENDING = ".result.png"
-"""Keeps a picture from replacing a depth image, and from being read as one."""
+"""Keeps a picture from replacing an input, and from being read as one."""
 
 
 def files_in(path: Path, suffixes: Sequence[str]) -> list[Path]:
@@ -56,13 +58,49 @@ def picture_paths(sources: Sequence[Path], folder: Path) -> dict[Path, Path]:
     return pictures
 
 
+def frame_picture_path(folder: Path, number: int) -> Path:
+    """For one frame of a bag or a video."""
+    return folder / f"{number:06}{PICTURE_ENDING}"
+
+
+class Reader(Protocol):
+    """A detector's kind of file."""
+
+    @property
+    def suffixes(self) -> Sequence[str]:
+        """Of the files that a folder stands for."""
+
+    def frames(self, path: Path) -> Iterator[tuple[int | None, Any]]:
+        """Each with its number, if the file is a video. Errors begin with the path."""
+
+
+class PictureReader:
+    """Reads pictures and videos, which need no calibration."""
+
+    suffixes = picture_files.PICTURE_SUFFIXES + picture_files.VIDEO_SUFFIXES
+
+    def __init__(self, camera_info: Path | None) -> None:
+        self._given = Calibration.from_yaml(camera_info) if camera_info else None
+
+    def frames(self, path: Path) -> Iterator[tuple[int | None, ImageFrame]]:
+        if path.suffix.lower() in picture_files.VIDEO_SUFFIXES:
+            yield from enumerate(picture_files.frames_from_video(path, self._given))
+        else:
+            yield None, picture_files.frame_from_picture(path, self._given)
+
+
 class DepthReader:
     """Reads depth files with the given calibration, or else with the one beside each."""
+
+    suffixes = DEPTH_SUFFIXES
 
     def __init__(self, settings: DepthSettings, camera_info: Path | None) -> None:
         self._settings = settings
         self._given = Calibration.from_yaml(camera_info) if camera_info else None
         self._by_folder: dict[Path, Calibration] = {}
+
+    def frames(self, path: Path) -> Iterator[tuple[None, DepthFrame]]:
+        yield None, self.read(path)
 
     def read(self, path: Path) -> DepthFrame:
         """The file's frame. Errors begin with the path."""

@@ -11,7 +11,7 @@ import numpy as np
 
 from depot_core.arrays import Array
 from depot_core.errors import FrameError
-from depot_core.limits import MAX_FILE_BYTES, check_point_count
+from depot_core.limits import check_file_size, check_point_count
 from depot_core.messages import decode_png
 
 _PCD_HEADER_BYTES = 16384
@@ -19,16 +19,11 @@ _PCD_HEADER_BYTES = 16384
 
 def read_depth_file(path: Path) -> Array:
     """A file's depth (height, width) or points ([height,] width, 3). See `holds_points`."""
-    reader = _READERS.get(path.suffix.lower())
-    try:
-        size = path.stat().st_size
-        if reader is None:
-            raise FrameError(f"expected a file that ends in {', '.join(DEPTH_SUFFIXES)}")
-        if not 0 < size <= MAX_FILE_BYTES:
-            raise FrameError(f"the file has {size:,} bytes; expected 1 to {MAX_FILE_BYTES:,}")
-        return reader(path)
-    except OSError as error:
-        raise FrameError(f"cannot read the file: {error.strerror}") from error
+    reader, size = _READERS.get(path.suffix.lower()), path.stat().st_size
+    if reader is None:
+        raise FrameError(f"expected a file that ends in {', '.join(DEPTH_SUFFIXES)}")
+    check_file_size(size)
+    return reader(path)
 
 
 def holds_points(array: Array) -> bool:

@@ -15,6 +15,7 @@ from depot_core.cloud import frame_from_coordinates
 from depot_core.depth_files import holds_points, read_depth_file
 from depot_core.depth_units import check_numbers, metres_per_unit, to_depth
 from depot_core.errors import CalibrationError, FrameError
+from depot_core.files import naming_input
 from depot_core.frame import DepthFrame
 from depot_core.image_grid import image_grid
 from depot_core.limits import check_image_size
@@ -72,13 +73,11 @@ def frame_from_file(
     path: str | Path, calibration: Calibration | None, settings: DepthSettings
 ) -> DepthFrame:
     """From a PNG, NPY or PCD file. Errors begin with the path."""
-    try:
+    with naming_input(path):
         array = read_depth_file(Path(path))
         if holds_points(array):
             return frame_from_points(array, settings, calibration)
         return frame_from_array(array, calibration, settings)
-    except (CalibrationError, FrameError) as error:
-        raise type(error)(f"{path}: {error}") from error
 
 
 def _stamped(frame: DepthFrame, header: Any) -> DepthFrame:

@@ -12,7 +12,7 @@ import cv2
 import yaml
 
 from depot_core.arrays import Array
-from depot_core.errors import DepotError
+from depot_core.errors import CalibrationError, DepotError, FrameError
 
 
 def read_yaml(path: str | Path, fault: type[DepotError]) -> object:
@@ -24,6 +24,17 @@ def read_yaml(path: str | Path, fault: type[DepotError]) -> object:
         raise fault(f"cannot read {path}: {error.strerror}") from error
     except (yaml.YAMLError, ValueError) as error:
         raise fault(f"{path} is not valid YAML: {' '.join(str(error).split())}") from error
+
+
+@contextlib.contextmanager
+def naming_input(path: str | Path) -> Iterator[None]:
+    """Faults in reading a frame from this file begin with its path."""
+    try:
+        yield
+    except OSError as error:
+        raise FrameError(f"{path}: cannot read the file: {error.strerror}") from error
+    except (CalibrationError, FrameError) as error:
+        raise type(error)(f"{path}: {error}") from error
 
 
 @contextlib.contextmanager

@@ -30,6 +30,12 @@ def check_image_size(width: int, height: int, limit: ImageLimit = DEPTH_LIMIT) -
         raise FrameError(f"the image is {width}x{height}; the limit is {limit}")
 
 
+def check_file_size(size: int) -> None:
+    """Refuse a file of one frame that is empty or too large."""
+    if not 0 < size <= MAX_FILE_BYTES:
+        raise FrameError(f"the file has {size:,} bytes; expected 1 to {MAX_FILE_BYTES:,}")
+
+
 def check_point_count(count: int) -> None:
     """Refuse a cloud that is too large."""
     if count > MAX_POINTS:

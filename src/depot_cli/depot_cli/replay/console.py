@@ -9,7 +9,7 @@ from pathlib import Path
 from depot_cli.output import report_error
 from depot_cli.replay.steps import Step
 from depot_cli.result_lines import print_json, print_text
-from depot_cli.sources import PICTURE_ENDING
+from depot_cli.sources import frame_picture_path
 from depot_core.bags.playback import BadFrame
 from depot_core.files import write_image
 
@@ -28,11 +28,11 @@ class Printer:
         if isinstance(step, BadFrame):
             return
         if self._as_json:
-            fields = {"frame": step.number, **step.outcome.fields}
-            print_json(self._source, step.placed.frame, step.latency_ms, fields)
+            frame, fields = step.placed.frame, step.outcome.fields
+            print_json(self._source, step.number, frame, step.latency_ms, fields)
         else:
-            heading = f"{self._source}, frame {step.number} at {step.seconds:.3f} s"
-            print_text(heading, step.latency_ms, step.outcome.text())
+            lines = step.outcome.text()
+            print_text(self._source, step.number, step.seconds, step.latency_ms, lines)
 
 
 class PictureSaver:
@@ -43,7 +43,7 @@ class PictureSaver:
 
     def take(self, step: Step | BadFrame) -> None:
         if isinstance(step, Step):
-            write_image(self._folder / f"{step.number:06}{PICTURE_ENDING}", step.outcome.picture())
+            write_image(frame_picture_path(self._folder, step.number), step.outcome.picture())
 
 
 class Tally:
