@@ -29,3 +29,14 @@ realsense:
     camera_info: camera/camera/depth/camera_info
   settings:
     depth_is_rectified: true
+
+# realsense2_camera's colour stream.
+realsense_colour:
+  topics:
+    image: camera/camera/color/image_raw
+    camera_info: camera/camera/color/camera_info
+
+# usb_cam and v4l2_camera.
+usb:
+  topics:
+    image: image_raw

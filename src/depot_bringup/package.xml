@@ -19,6 +19,7 @@
   <exec_depend>pallet_perception</exec_depend>
   <exec_depend>ros2launch</exec_depend>
   <exec_depend>rviz2</exec_depend>
+  <exec_depend>waybill_sorter</exec_depend>
 
   <test_depend>ros2lifecycle</test_depend>
 

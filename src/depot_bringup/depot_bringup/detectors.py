@@ -95,3 +95,14 @@ PALLET = Detector(
         "points": "A PointCloud2, used while no depth images come.",
     },
 )
+WAYBILL = Detector(
+    "waybill",
+    "waybill_sorter",
+    {
+        "image": "Colour or monochrome images: sensor_msgs/Image, or compressed.",
+        "camera_info": "The calibration of the images, if there is one.",
+        "trigger": "The photo-eye, if there is one.",
+        "belt_speed": "The belt's speed, if it is measured.",
+    },
+)
+DETECTORS = {detector.kind: detector for detector in (PALLET, WAYBILL)}

@@ -31,17 +31,19 @@ class CameraInput(ABC, Generic[Frame]):
         self._info: CameraInfo | None = None
         self._info_topic = FollowedTopic(node, "camera_info", [Form(CameraInfo)], self._keep_info)
         self.frame_topics: list[FollowedTopic] = []
+        self.other_topics = [self._info_topic]
+        """A node may add sensors of its own, which are then followed and closed alike."""
 
     @abstractmethod
     def decode(self, message: Any, settings: Any, place: Place) -> tuple[Frame, Placement]:
         """The frame in a message, and where it was taken. Runs on the worker."""
 
     def follow(self) -> None:
-        for topic in (self._info_topic, *self.frame_topics):
+        for topic in (*self.other_topics, *self.frame_topics):
             topic.follow()
 
     def close(self) -> None:
-        for topic in (self._info_topic, *self.frame_topics):
+        for topic in (*self.other_topics, *self.frame_topics):
             topic.close()
 
     def calibration(self) -> Calibration:

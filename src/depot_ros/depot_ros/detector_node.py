@@ -38,6 +38,7 @@ Result = TypeVar("Result")
 # Short enough to take every frame of a real camera, since Humble can count only those taken.
 _ABSORBED_SECONDS = 0.02
 _LOG_THROTTLE_SECONDS = 5.0
+_WARNING_THROTTLE_SECONDS = 1.0
 
 
 class Pipeline(Protocol):
@@ -56,6 +57,7 @@ class _Setup:
     """Replaced whole, so that no frame sees half of a change."""
 
     pipeline: Pipeline
+    detector_settings: DetectorSettings
     settings: NodeSettings
     frames: FramePool
 
@@ -87,6 +89,7 @@ class DetectorNode(LifecycleNode, ABC, Generic[Frame, Result]):
         self._camera: CameraInput[Frame] | None = None
         self._worker: NewestOnlyWorker[_Job[Frame]] | None = None
         self._camera_frame = ""
+        self._lasting_warnings: tuple[str, ...] = ()
         self._absorbed_until = -math.inf
         self._health = Health()
         self._heartbeat = heartbeat.Heartbeat(self)
@@ -97,10 +100,10 @@ class DetectorNode(LifecycleNode, ABC, Generic[Frame, Result]):
         change_state = next(service for service in self.services if service.srv_type is ChangeState)
         change_state.callback = partial(self._change_state_or_refuse, change_state.callback)
         # On the steady clock, since a silent camera must show even when /clock has stopped too.
-        steady = Clock(clock_type=ClockType.STEADY_TIME)
-        self.create_timer(heartbeat.PERIOD_SECONDS, self._tick, clock=steady)
+        self.steady = Clock(clock_type=ClockType.STEADY_TIME)
+        self.create_timer(heartbeat.PERIOD_SECONDS, self._tick, clock=self.steady)
         self._absorbed_timer = self.create_timer(
-            _ABSORBED_SECONDS, self._listen_again, clock=steady
+            _ABSORBED_SECONDS, self._listen_again, clock=self.steady
         )
 
     @abstractmethod
@@ -138,6 +141,22 @@ class DetectorNode(LifecycleNode, ABC, Generic[Frame, Result]):
     @abstractmethod
     def stop_work(self) -> None:
         """On deactivation, after the last frame."""
+
+    def pipeline_settings(self, settings: Any) -> DetectorSettings:
+        """The part of the settings that a pipeline is made from. Others change with no reload."""
+        whole: DetectorSettings = settings
+        return whole
+
+    def adopt(self, settings: Any, frames: FramePool) -> None:
+        """The last step of a configure or a change. Raise, with nothing changed, to refuse it."""
+
+    def lasting_warnings(self) -> tuple[str, ...]:
+        """What diagnostics should say whether or not frames come."""
+        return ()
+
+    def figures(self) -> dict[str, str]:
+        """A detector's own keys in diagnostics."""
+        return {}
 
     def now(self) -> float:
         """Seconds on the ROS clock."""
@@ -201,7 +220,7 @@ class DetectorNode(LifecycleNode, ABC, Generic[Frame, Result]):
 
     def _configure(self) -> None:
         settings = parameters.read(self, NodeSettings)
-        self._swap_in(self._load(parameters.read(self, self.settings_kind)), settings)
+        self._apply(parameters.read(self, self.settings_kind), settings)
 
     def _activate(self) -> None:
         self.start_work()
@@ -235,8 +254,14 @@ class DetectorNode(LifecycleNode, ABC, Generic[Frame, Result]):
             self.get_logger().warning(f"The provider {settings.provider} is not available")
         return pipeline
 
-    def _swap_in(self, pipeline: Pipeline, settings: NodeSettings) -> None:
-        self._setup = _Setup(pipeline, settings, FramePool(settings.tf_prefix + self.frame_stem))
+    def _apply(self, detector_settings: DetectorSettings, settings: NodeSettings) -> None:
+        wanted = self.pipeline_settings(detector_settings)
+        pipeline = self._setup.pipeline if self._setup else None
+        if pipeline is None or pipeline.settings != wanted:
+            pipeline = self._load(wanted)
+        frames = FramePool(settings.tf_prefix + self.frame_stem)
+        self.adopt(detector_settings, frames)
+        self._setup = _Setup(pipeline, detector_settings, settings, frames)
         self.outputs.describe(
             self.method, pipeline.model, self.classes, pipeline.settings.min_score
         )
@@ -248,12 +273,10 @@ class DetectorNode(LifecycleNode, ABC, Generic[Frame, Result]):
             node_changes = parameters.changes_to(NodeSettings, values)
             detector_changes = parameters.changes_to(self.settings_kind, values)
             if self._setup is not None:
-                pipeline = self._setup.pipeline
-                settings = self._setup.settings.updated(node_changes)
-                detector_settings = pipeline.settings.updated(detector_changes)
-                if detector_settings != pipeline.settings:
-                    pipeline = self._load(detector_settings)
-                self._swap_in(pipeline, settings)
+                self._apply(
+                    self._setup.detector_settings.updated(detector_changes),
+                    self._setup.settings.updated(node_changes),
+                )
         except Exception as error:  # noqa: BLE001 - the old settings must stay in force.
             self.get_logger().warning(f"Refused a parameter change: {_for_log(error)}")
             return SetParametersResult(successful=False, reason=_in_brief(error))
@@ -317,7 +340,12 @@ class DetectorNode(LifecycleNode, ABC, Generic[Frame, Result]):
             self._camera.follow()
             topics = [topic.name for topic in self._camera.frame_topics]
             timeout = self._setup.settings.camera_timeout
-        self._diagnostics.update(*self._health.summary(topics, timeout), self._camera_frame)
+        warnings = self.lasting_warnings()
+        for warning in (new for new in warnings if new not in self._lasting_warnings):
+            self.get_logger().warning(warning, throttle_duration_sec=_WARNING_THROTTLE_SECONDS)
+        self._lasting_warnings = warnings
+        level, reason = self._health.summary(topics, timeout, warnings)
+        self._diagnostics.update(level, reason, self._camera_frame)
 
     def _diagnostic_values(self) -> dict[str, str]:
         model = self._setup.pipeline.model if self._setup else None
@@ -326,6 +354,7 @@ class DetectorNode(LifecycleNode, ABC, Generic[Frame, Result]):
             "provider": model.provider if model else "",
             "model_sha256": model.sha256 if model else "",
             **self._health.figures(),
+            **self.figures(),
         }
 
 

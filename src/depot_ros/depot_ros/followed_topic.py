@@ -36,9 +36,15 @@ class FollowedTopic:
     """
 
     def __init__(
-        self, node: Node, topic: str, forms: Sequence[Form], receive: Callable[[Any], None]
+        self,
+        node: Node,
+        topic: str,
+        forms: Sequence[Form],
+        receive: Callable[[Any], None],
+        depth: int = 1,
     ) -> None:
-        """The first of `forms` that has a publisher is taken."""
+        """The first of `forms` that has a publisher is taken. `depth` messages can wait."""
+        self._depth = depth
         self._node = node
         self._receive = receive
         self.name: str = node.resolve_topic_name(topic)
@@ -83,7 +89,7 @@ class FollowedTopic:
 
     def _subscribe(self) -> None:
         choice = self._choice
-        qos = QoSProfile(depth=1)
+        qos = QoSProfile(depth=self._depth)
         if not choice.reliable:
             qos.reliability = ReliabilityPolicy.BEST_EFFORT
         if choice.latched:
@@ -103,12 +109,13 @@ class FollowedTopic:
     def _deliver(self, choice: _Choice, message: Any, info: Mapping[str, Any]) -> None:
         if choice not in self._subscriptions:
             return
+        stamp = message.header.stamp if hasattr(message, "header") else None
         if len(self._subscriptions) > 1:
             if choice == self._choice:
                 self._unsubscribe(keep=choice)
-            if message.header.stamp == self._last_stamp:
+            if stamp is not None and stamp == self._last_stamp:
                 return
-        self._last_stamp = message.header.stamp
+        self._last_stamp = stamp
         self.skipped = self._gap_before(info.get("publication_sequence_number"))
         self._receive(message)
         self.skipped = 0

@@ -67,19 +67,22 @@ class Health:
         with self._lock:
             self._fault = self._last_error = cause
 
-    def summary(self, camera_topics: list[str], camera_timeout: float) -> tuple[bytes, str]:
-        """The level and its reason. A node that is not active has no camera topics."""
+    def summary(
+        self, camera_topics: list[str], camera_timeout: float, lasting: tuple[str, ...]
+    ) -> tuple[bytes, str]:
+        """The level and its reasons. A node that is not active has no camera topics.
+
+        The `lasting` warnings do not depend on frames, so no other fault hides them.
+        """
         with self._lock:
+            level, reasons = DiagnosticStatus.ERROR, [self._fault]
             if camera_topics and time.monotonic() - self._heard_at > camera_timeout:
-                topics = " or ".join(camera_topics)
-                return DiagnosticStatus.ERROR, f"the camera is silent: no frames on {topics}"
-            if self._fault:
-                return DiagnosticStatus.ERROR, self._fault
-            if not camera_topics:
-                return DiagnosticStatus.WARN, "not active"
-            if self._warnings:
-                return DiagnosticStatus.WARN, "; ".join(self._warnings)
-            return DiagnosticStatus.OK, "running"
+                reasons = [f"the camera is silent: no frames on {' or '.join(camera_topics)}"]
+            elif not self._fault:
+                level = DiagnosticStatus.WARN
+                reasons = list(self._warnings) if camera_topics else ["not active"]
+        reason = "; ".join([*reasons, *lasting])
+        return (level, reason) if reason else (DiagnosticStatus.OK, "running")
 
     def figures(self) -> dict[str, str]:
         with self._lock:

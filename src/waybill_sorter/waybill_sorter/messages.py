@@ -12,10 +12,11 @@ from depot_core.frame_names import FramePool
 from depot_core.message_maker import MessageMaker
 from depot_core.messages import stamp_seconds
 from depot_core.placement import Placement
+from waybill_sorter.report import CLASS_ID
 from waybill_sorter.result import Label, WaybillResult
 from waybill_sorter.sorting.decision import Decision, Parcel, SortStep
 
-CLASS_ID, FRAME_STEM = "waybill", "parcel"
+FRAME_STEM = "parcel"
 DECISIONS, PARCELS = "~/decisions", "~/parcels"
 TOPIC_TYPES = {PARCELS: "depot_msgs/ParcelArray", DECISIONS: "depot_msgs/SortDecision"}
 """The topics that not every detector has."""

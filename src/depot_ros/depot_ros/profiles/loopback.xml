@@ -16,4 +16,12 @@
       <useBuiltinTransports>false</useBuiltinTransports>
     </rtps>
   </participant>
+  <data_writer profile_name="depot_writer" is_default_profile="true">
+    <times>
+      <heartbeatPeriod>
+        <sec>0</sec>
+        <nanosec>50000000</nanosec>
+      </heartbeatPeriod>
+    </times>
+  </data_writer>
 </profiles>

@@ -21,4 +21,13 @@
       <useBuiltinTransports>false</useBuiltinTransports>
     </rtps>
   </participant>
+  <!-- By default a lost message is noticed only after 3 s, when its parcel has long gone by. -->
+  <data_writer profile_name="depot_writer" is_default_profile="true">
+    <times>
+      <heartbeatPeriod>
+        <sec>0</sec>
+        <nanosec>50000000</nanosec>
+      </heartbeatPeriod>
+    </times>
+  </data_writer>
 </profiles>
