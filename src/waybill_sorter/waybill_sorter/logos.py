@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import cmath
 import math
 from dataclasses import dataclass
-from typing import Sequence
+from typing import NamedTuple, Sequence
 
 import cv2
 import numpy as np
@@ -21,11 +22,17 @@ _SHRINK = 3
 _SMALL = _PATCH // _SHRINK
 _REACH = 2
 """How far the search shifts the small patch, since the network's centre is not exact."""
-_TRIES = 3
+_TRIES = 2
+"""How many templates are fitted closely: the best of a logo in each half of the circle."""
 _SHORTEST = 24
 """Pixels. A smaller logo looks like any other."""
+_ROUGH_BLUR, _FINE_BLUR = 1.6, 0.7
+_LENS = 0.3
+"""How much more a template is blurred, since a camera has already blurred the patch."""
+_LEAST_CONTRAST = 0.02
 _LEAST_ROUGH = 0.6
-_LEAST_LIKENESS = 0.7
+_LEAST_LIKENESS, _BEYOND_DOUBT = 0.82, 0.9
+"""申通快递 reaches 0.81 as 中通快递 in the same font, and a clean real logo about 0.9 as itself."""
 _MOST_RESCALE = 1.3
 _SLICES = 4
 
@@ -57,7 +64,8 @@ class LogoMatcher:
         self._shifts = [(x, y) for x in steps for y in steps if math.hypot(x, y) < _REACH + 0.5]
         self._windows = disc[:, None] + [y * _SMALL + x for x, y in self._shifts]
         turned = [picture.ravel()[disc] for logo in self._logos for picture in logo.turned()]
-        self._templates = np.array(turned, np.float32)
+        # In blocks of a quarter turn, the product is too small for BLAS to start threads.
+        self._templates = np.array(turned, np.float32).reshape(-1, _TURNS // 4, len(disc))
 
     def match(self, grey: Array, logo: TurnedBox) -> LogoMatch | None:
         """None for a logo that no carrier has. Only the box's centre and longer side are used."""
@@ -69,45 +77,57 @@ class LogoMatcher:
         small = cv2.resize(patch, (_SMALL, _SMALL), interpolation=cv2.INTER_AREA)
         scores = self._templates @ small.take(self._windows)
         halves = scores.reshape(2 * len(self._logos), -1)
-        blurred = _blurred(patch, _Logo.ROUGH_BLUR), _blurred(patch, _Logo.FINE_BLUR)
+        blurred = _blurred(patch, _ROUGH_BLUR), _blurred(patch, _FINE_BLUR)
         matches = []
         for half in np.argsort(-halves.max(1))[:_TRIES].tolist():
             turn, shift = divmod(int(halves[half].argmax()), len(self._shifts))
-            x, y = self._shifts[shift]
-            angle = math.tau * (turn / _TURNS + half % 2 / 2)
+            along = cmath.rect(1, math.tau * turn / _TURNS + math.pi * (half % 2))
+            start = _Pose(complex(*self._shifts[shift]) * _SHRINK, along, along * 1j)
             known = self._logos[half // 2]
-            box, likeness = known.fit(*blurred, x * _SHRINK, y * _SHRINK, angle)
+            pose, likeness = known.fit(*blurred, start)
             if likeness >= _LEAST_LIKENESS:
-                centre = logo.x + scale * box.x, logo.y + scale * box.y
-                angle = math.remainder(box.angle, math.tau)
-                box = TurnedBox(*centre, scale * box.width, scale * box.height, angle)
+                box = pose.box(known.size, logo, scale)
                 matches.append(LogoMatch(known.carrier, known.layouts, box, likeness))
+            if likeness >= _BEYOND_DOUBT:
+                break
         return max(matches, key=lambda match: match.likeness, default=None)
 
 
-class _Logo:
-    """One picture of one carrier. Its boxes are in a patch's pixels, from the patch's centre."""
+class _Pose(NamedTuple):
+    """Where a template lies in a patch. Complex numbers are far quicker here than arrays."""
 
-    ROUGH_BLUR, FINE_BLUR = 1.8, 0.7
+    centre: complex
+    """From the patch's centre."""
+    along: complex
+    down: complex
+    """What a step of one pixel in the template comes to. A slanted view skews them."""
+
+    def box(self, size: tuple[float, float], middle: TurnedBox, scale: float) -> TurnedBox:
+        """In the image, given the patch's middle there and its scale."""
+        x, y = middle.x + scale * self.centre.real, middle.y + scale * self.centre.imag
+        width, height = scale * size[0] * abs(self.along), scale * size[1] * abs(self.down)
+        return TurnedBox(x, y, width, height, cmath.phase(self.along))
+
+
+class _Logo:
+    """One picture of one carrier, at the size that it has in a patch."""
 
     def __init__(self, carrier: Carrier, layouts: tuple[Layout, ...]) -> None:
         self.carrier, self.layouts = carrier, layouts
         picture, printed = layouts[0].logo_picture, layouts[0].logos[0]
         scale = _LENGTH / max(printed.width, printed.height)
-        self._box = TurnedBox(0, 0, printed.width * scale, printed.height * scale)
-        paper = TurnedBox.around(picture).resized(
-            picture.shape[1] * _PATCH / self._box.width,
-            picture.shape[0] * _PATCH / self._box.height,
-        )
-        self._patch = paper.cut_out(picture, _PATCH, _PATCH, int(np.percentile(picture, 95)))
-        self._patch = self._patch.astype(np.float32)
-        self._rough = _Template(_blurred(self._patch, self.ROUGH_BLUR + 0.3), self._box, 2, 3)
-        self._fine = _Template(_blurred(self._patch, self.FINE_BLUR + 0.4), self._box, 1, 1)
+        self.size = width, height = printed.width * scale, printed.height * scale
+        whole = TurnedBox.around(picture)
+        view = whole.resized(whole.width * _PATCH / width, whole.height * _PATCH / height)
+        paper = int(np.percentile(picture, 90))
+        self._patch = view.cut_out(picture, _PATCH, _PATCH, paper).astype(np.float32)
+        self._rough = _Template(_blurred(self._patch, _ROUGH_BLUR + _LENS), self.size, 2)
+        self._fine = _Template(_blurred(self._patch, _FINE_BLUR + _LENS), self.size, 1)
 
     def turned(self) -> list[Array]:
         """Small, at each step of the circle: with no mean, of unit norm, and 0 around the logo."""
         mask = np.zeros((_PATCH, _PATCH), np.float32)
-        left, top = (round((_PATCH - side) / 2) - 3 for side in (self._box.width, self._box.height))
+        left, top = (round((_PATCH - side) / 2) - 3 for side in self.size)
         mask[top:-top, left:-left] = 1
         layers = np.dstack([_blurred(self._patch, 1.0) * mask, mask])
         pictures = []
@@ -117,75 +137,62 @@ class _Logo:
             pictures.append(_unit(ink - weight * ink.sum() / weight.sum()))
         return pictures
 
-    def fit(
-        self, rough: Array, fine: Array, x: float, y: float, angle: float
-    ) -> tuple[TurnedBox, float]:
-        """Its box in a patch, which is given with both blurs, and its likeness there."""
-        box = TurnedBox(x, y, self._box.width, self._box.height, angle)
-        box, correlation = self._rough.align(rough, box, 4)
+    def fit(self, rough: Array, fine: Array, pose: _Pose) -> tuple[_Pose, float]:
+        """Its pose in a patch, which is given with both blurs, and its likeness there."""
+        pose, correlation = self._rough.align(rough, pose, 4)
         if correlation < _LEAST_ROUGH:
-            return box, 0.0
-        box, _ = self._fine.align(fine, box, 3)
-        rescales = box.width / self._box.width, box.height / self._box.height
-        if not all(1 / _MOST_RESCALE < rescale < _MOST_RESCALE for rescale in rescales):
-            return box, 0.0
-        return box, self._fine.likeness(fine, box)
+            return pose, 0.0
+        pose, _ = self._fine.align(fine, pose, 3)
+        is_sized = all(1 / _MOST_RESCALE < abs(axis) < _MOST_RESCALE for axis in pose[1:])
+        return pose, self._fine.likeness(fine, pose) if is_sized else 0.0
 
 
 class _Template:
     """A logo at one sharpness, with what Gauss-Newton steps towards it need."""
 
-    def __init__(self, patch: Array, box: TurnedBox, pitch: int, margin: int) -> None:
-        self._box, self._pitch = box, pitch
-        self._size = tuple(round((side + 2 * margin) / pitch) for side in (box.width, box.height))
-        picture = self._sample(patch, box)
+    def __init__(self, patch: Array, size: tuple[float, float], pitch: int) -> None:
+        self._pitch = pitch
+        self._size = tuple(round((side + 2) / pitch) for side in size)
+        picture = self._sample(patch, _Pose(0, 1, 1j))
         down, along = (np.indices(picture.shape).T - (np.array(picture.shape) - 1) / 2).T * pitch
         slope_y, slope_x = np.gradient(picture, pitch)
-        motions = [slope_x, slope_y, slope_x * along, slope_y * down]
-        motions.append(slope_y * along - slope_x * down)
-        # The last three absorb the paper's brightness and the fall of light across it.
-        basis = np.reshape([picture, *motions, np.ones_like(along), along, down], (9, -1))
-        solver = np.linalg.pinv(basis.T)[:6]
+        # These also absorb the paper's brightness, and the fall of light across it.
+        ramps = [np.ones_like(along), along, down]
+        motions = [ramp * slope for ramp in ramps for slope in (slope_x, slope_y)]
+        basis = np.reshape([picture, *motions, *ramps], (-1, picture.size))
+        solver = (np.linalg.pinv(basis @ basis.T) @ basis)[: 1 + len(motions)]
         plain = _unit(picture - picture.mean()).ravel()
         self._solver = np.vstack([solver, plain]).astype(np.float32)
         self._detail = _detail(picture)
 
-    def align(self, patch: Array, box: TurnedBox, steps: int) -> tuple[TurnedBox, float]:
-        """The box moved onto the logo, and the correlation before the last step."""
+    def align(self, patch: Array, pose: _Pose, steps: int) -> tuple[_Pose, float]:
+        """The pose moved onto the logo, and the correlation before the last step."""
         for _ in range(steps):
-            seen = self._sample(patch, box)
+            seen = self._sample(patch, pose)
             gain, *motion, product = (self._solver @ seen.ravel()).tolist()
-            if gain < 0.02:
-                return box, 0.0
-            along, down, wider, higher, turn = (-change / gain for change in motion)
-            if max(abs(wider), abs(higher)) > 0.5:
-                return box, 0.0
-            cos, sin = math.cos(box.angle), math.sin(box.angle)
-            x, y = box.x + cos * along - sin * down, box.y + sin * along + cos * down
-            box = TurnedBox(
-                x, y, box.width * (1 + wider), box.height * (1 + higher), box.angle + turn
+            if gain < _LEAST_CONTRAST:
+                return pose, 0.0
+            centre, along, down = pose
+            shift, stretch, shear = (
+                (x * along + y * down) / gain for x, y in zip(motion[::2], motion[1::2])
             )
-            if math.hypot(along, down, wider * _LENGTH / 2, turn * _LENGTH / 2) < 0.2 * self._pitch:
+            pose = _Pose(centre - shift, along - stretch, down - shear)
+            if abs(shift) + abs(stretch) * _LENGTH / 2 < 0.25 * self._pitch:
                 break
-        return box, product / (cv2.meanStdDev(seen)[1].item() * math.sqrt(seen.size) + 1e-6)
+        return pose, product / (cv2.meanStdDev(seen)[1].item() * math.sqrt(seen.size) + 1e-6)
 
-    def likeness(self, patch: Array, box: TurnedBox) -> float:
+    def likeness(self, patch: Array, pose: _Pose) -> float:
         """Wordmarks share half of their characters, so every slice must agree."""
-        return float((_detail(self._sample(patch, box)) * self._detail).sum(1).min())
+        return float((_detail(self._sample(patch, pose)) * self._detail).sum(1).min())
 
-    def _sample(self, patch: Array, box: TurnedBox) -> Array:
-        # TurnedBox.cut_out would take most of the time at this size.
-        cos, sin = self._pitch * math.cos(box.angle), self._pitch * math.sin(box.angle)
-        wide, high = box.width / self._box.width, box.height / self._box.height
-        u, v = wide * (self._size[0] - 1) / 2, high * (self._size[1] - 1) / 2
-        x, y = box.x + (_PATCH - 1) / 2, box.y + (_PATCH - 1) / 2
-        matrix = (
-            (cos * wide, -sin * high, x - cos * u + sin * v),
-            (sin * wide, cos * high, y - sin * u - cos * v),
-        )
+    def _sample(self, patch: Array, pose: _Pose) -> Array:
+        along, down = pose.along * self._pitch, pose.down * self._pitch
+        to_middle = along * (self._size[0] - 1) + down * (self._size[1] - 1)
+        corner = pose.centre + ((_PATCH - 1) * (1 + 1j) - to_middle) / 2
+        matrix = (along.real, down.real, corner.real), (along.imag, down.imag, corner.imag)
         flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
         return cv2.warpAffine(
-            patch, np.array(matrix), self._size, None, flags, cv2.BORDER_REPLICATE
+            patch, np.array(matrix), self._size, flags=flags, borderMode=cv2.BORDER_REPLICATE
         )
 
 
@@ -198,7 +205,8 @@ def _by_logo(carrier: Carrier) -> list[tuple[Layout, ...]]:
 
 def _detail(picture: Array) -> Array:
     """A unit vector for each slice, less the outline that all words have in common."""
-    strokes = picture - cv2.blur(picture, (7, 7))
+    inner = picture[2:-2, 2:-2]  # What surrounds a logo is no part of it.
+    strokes = inner - cv2.blur(inner, (7, 7))
     strokes = strokes.T if strokes.shape[1] > strokes.shape[0] else strokes
     slices = strokes[: len(strokes) // _SLICES * _SLICES].reshape(_SLICES, -1)
     return slices / np.sqrt((slices * slices).sum(1, keepdims=True) + 1e-6)

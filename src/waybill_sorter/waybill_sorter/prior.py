@@ -48,6 +48,21 @@ class _Anchor(NamedTuple):
         return max(abs(math.remainder(turn, math.pi)) / _BARCODE_TURN, scale / _BARCODE_SCALE)
 
 
+class _Fit(NamedTuple):
+    """What takes a layout to the image."""
+
+    misfit: float
+    factor: complex
+    origin: complex
+    angle: float
+
+    def lay(self, box: TurnedBox) -> TurnedBox:
+        centre, scale = self.origin + self.factor * _centre(box), abs(self.factor)
+        return TurnedBox(
+            centre.real, centre.imag, box.width * scale, box.height * scale, self.angle
+        )
+
+
 def place_code(matches: Sequence[LogoMatch], barcodes: Sequence[TurnedBox]) -> list[Placement]:
     """At most one for each layout, the likeliest first. Empty if no layout agrees."""
     ranked: list[tuple[float, Placement]] = []
@@ -56,11 +71,10 @@ def place_code(matches: Sequence[LogoMatch], barcodes: Sequence[TurnedBox]) -> l
         logos = [match.box for match in matches if any(own is layout for own in match.layouts)]
         fits = [fit for pair in _pairs(layout, logos, barcodes) if (fit := _fit(*pair))]
         if fits:
-            misfit, factor, origin = min(fits, key=lambda fit: fit[0])
+            best = min(fits, key=lambda fit: fit.misfit)
             width, height = layout.size
             paper = TurnedBox(width / 2, height / 2, width, height)
-            line, label = (_laid(box, factor, origin) for box in (layout.code, paper))
-            ranked.append((misfit, Placement(carrier, line, label)))
+            ranked.append((best.misfit, Placement(carrier, best.lay(layout.code), best.lay(paper))))
     return [placement for _, placement in sorted(ranked, key=lambda entry: entry[0])]
 
 
@@ -72,8 +86,8 @@ def _pairs(
     yield from itertools.product(marks, [_Anchor(layout.barcode, seen, False) for seen in barcodes])
 
 
-def _fit(first: _Anchor, second: _Anchor) -> tuple[float, complex, complex] | None:
-    """The misfit, and the factor and origin that take the layout to the image."""
+def _fit(first: _Anchor, second: _Anchor) -> _Fit | None:
+    """`first` is a logo."""
     printed = _centre(second.printed) - _centre(first.printed)
     seen = _centre(second.seen) - _centre(first.seen)
     if not printed or not seen:
@@ -83,12 +97,9 @@ def _fit(first: _Anchor, second: _Anchor) -> tuple[float, complex, complex] | No
     if max(misfits) > 1:
         return None
     misfit = sum(misfits) - _TWO_LOGOS_ADVANTAGE * second.is_logo
-    return misfit, factor, _centre(first.seen) - factor * _centre(first.printed)
-
-
-def _laid(box: TurnedBox, factor: complex, origin: complex) -> TurnedBox:
-    centre, (scale, angle) = origin + factor * _centre(box), cmath.polar(factor)
-    return TurnedBox(centre.real, centre.imag, box.width * scale, box.height * scale, angle)
+    # The logo's own angle is as good a witness as the triangle's.
+    angle = cmath.phase(factor + cmath.rect(abs(factor), first.seen.angle))
+    return _Fit(misfit, factor, _centre(first.seen) - factor * _centre(first.printed), angle)
 
 
 def _centre(box: TurnedBox) -> complex:

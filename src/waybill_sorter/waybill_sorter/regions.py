@@ -18,11 +18,10 @@ GROWTH = 1.5
 
 _MOST_SATURATION = 30
 _LEAST_VALUE = 90
-_OPENING = np.ones((3, 3), np.uint8)
-_CLOSING = np.ones((5, 5), np.uint8)
+_SPECK, _PRINT, _GLARE = (np.ones((side, side), np.uint8) for side in (3, 5, 13))
 _LEAST_AREA, _MOST_AREA = 0.004, 0.9
 """As shares of the picture."""
-_LEAST_FILL = 0.8
+_LEAST_FILL = 0.75
 _MOST_ASPECT = 2.6
 _INK_DEPTH = 25
 """Grey levels by which print is darker than the paper next to it."""
@@ -30,7 +29,7 @@ _LEAST_INK = 0.12
 
 
 def white_regions(pixels: Array) -> list[TurnedBox]:
-    """Upright or upside down, the largest first. `pixels` is grey or BGR, and about 400 wide."""
+    """Not grown, the largest first. `pixels` is grey or BGR, and about 400 wide."""
     if pixels.ndim == 2:
         value, white = pixels, cv2.threshold(pixels, _LEAST_VALUE - 1, 255, cv2.THRESH_BINARY)[1]
     else:
@@ -38,8 +37,10 @@ def white_regions(pixels: Array) -> list[TurnedBox]:
         value = cv2.extractChannel(hsv, 2)
         limits = np.array([[0, 0, _LEAST_VALUE], [255, _MOST_SATURATION, 255]])
         white = cv2.inRange(hsv, *limits)
-    white = cv2.morphologyEx(white, cv2.MORPH_OPEN, _OPENING)
-    white = cv2.morphologyEx(white, cv2.MORPH_CLOSE, _CLOSING)
+    white = cv2.morphologyEx(white, cv2.MORPH_OPEN, _SPECK)
+    white = cv2.morphologyEx(white, cv2.MORPH_CLOSE, _SPECK)
+    # Streaks on a bag cling to the label. They can only be cut off once its print is filled in.
+    white = cv2.morphologyEx(white, cv2.MORPH_OPEN, _GLARE)
     regions = []
     for outline in cv2.findContours(white, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
         area = cv2.contourArea(outline)
@@ -63,5 +64,5 @@ def _rectangle(outline: Array) -> TurnedBox:
 def _is_printed(value: Array, box: TurnedBox) -> bool:
     # At one size for all, a white bag's small label counts for little.
     inside = box.resized(0.9 * box.width, 0.9 * box.height).cut_out(value, 40, 64)
-    ink = cv2.morphologyEx(inside, cv2.MORPH_BLACKHAT, _CLOSING) >= _INK_DEPTH
+    ink = cv2.morphologyEx(inside, cv2.MORPH_BLACKHAT, _PRINT) >= _INK_DEPTH
     return bool(np.count_nonzero(ink) >= _LEAST_INK * ink.size)
