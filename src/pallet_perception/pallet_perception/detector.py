@@ -58,5 +58,5 @@ _SIDES[[0, 6, 1, 3, 2, 4, 5, 7], [0, 0, 1, 1, 2, 2, 3, 3]] = 0.5
 
 def _levelled(corners: Array) -> Array:
     """Boxes of the faces without their slant, which would make stacked pallets overlap."""
-    boxes: Array = corners.reshape(-1, 8) @ _SIDES
+    boxes: Array = corners.reshape(-1, 8).dot(_SIDES)
     return boxes

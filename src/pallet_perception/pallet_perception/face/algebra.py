@@ -1,8 +1,12 @@
-"""Small-array arithmetic. At these sizes NumPy's own routines cost ten times their work."""
+"""Small-array arithmetic. At these sizes NumPy's own routines cost ten times their work.
+
+For the same reason the face fit writes `a.dot(b)`, which starts in a third of the time of `a @ b`.
+"""
 
 from __future__ import annotations
 
 import cv2
+import numpy as np
 
 from depot_core.arrays import Array
 
@@ -22,3 +26,9 @@ def middle(values: Array) -> float:
     ordered = values.copy()
     ordered.partition(len(values) // 2)
     return float(ordered[len(values) // 2])
+
+
+def middle_row(first: Array, second: Array, third: Array) -> Array:
+    """The median of three rows at each place."""
+    upper = np.minimum(np.maximum(first, second), third)
+    return np.asarray(np.maximum(np.minimum(first, second), upper))

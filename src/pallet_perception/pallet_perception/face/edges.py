@@ -7,6 +7,7 @@ sure it is; an edge that is hidden, flush or out of view gets a large deviation.
 
 from __future__ import annotations
 
+import functools
 from typing import NamedTuple
 
 import numpy as np
@@ -47,16 +48,14 @@ def _line_places() -> Array:
         share = start + spread * (end - start)
         weights[edge, :, 0, first], weights[edge, :, 0, first + 1] = 1 - share, share
         weights[edge, :, 1, 6] = heights[edge - 6]
-    return weights
+    return weights.reshape(-1, 7)
 
 
 _PLACES = _line_places()
 _CENTRED = np.arange(SAMPLES, dtype=np.float32) - (SAMPLES - 1) / 2
 # Each line starts a little later than the last, so that together they miss no pixel.
 _STAGGER = ((np.arange(LINES) * 5 % LINES + 0.5) / LINES - 0.5)[:, None]
-_UPRIGHT = IS_UPRIGHT[:, None, None]
-_OPENS_BEHIND = np.ones((EDGES, 1, 1), bool)
-_OPENS_BEHIND[BLOCK_BOTTOMS] = _OPENS_BEHIND[DECK_TOPS] = False
+_OUTLINE = slice(BLOCK_BOTTOMS.start * LINES, DECK_TOPS.stop * LINES)
 
 
 class Scan(NamedTuple):
@@ -87,17 +86,11 @@ class Edges(NamedTuple):
 
 def scan_edges(frame: DepthFrame, sketch: Sketch) -> Scan:
     """Read the lines of points across each sketched edge."""
-    places = _PLACES @ np.array([*sketch.uprights, sketch.height])
+    places = _PLACES.dot([*sketch.uprights, sketch.height]).reshape(EDGES, LINES, 2)
     centres = (places[:, 0] + places[:, -1]) / 2
-    pixel = np.where(IS_UPRIGHT, *sketch.pixel)
-    strides = np.maximum(np.rint(_FINEST_STEP / pixel), 1)
-    # Both y and z run against the image's axes.
-    along = (_CENTRED * -OUTWARD[:, None] * strides[:, None])[:, None]
-    stagger = _STAGGER * (strides - 1)[:, None, None]
-    start = frame.camera.project(sketch.plane.points(places))
-    walk = along + stagger
-    columns = whole(start[..., :1] + walk * _UPRIGHT)
-    pixels = read_pixels(frame, columns, whole(start[..., 1:] + walk * ~_UPRIGHT))
+    strides, walks = _walks(*(max(round(_FINEST_STEP / size), 1) for size in sketch.pixel))
+    starts = sketch.plane.in_image(frame.camera, places)
+    pixels = read_pixels(frame, *whole(starts[..., None] + walks))
     rays = cross(pixels, sketch.plane)
 
     samples = np.empty((3, EDGES, LINES, SAMPLES), np.float32)
@@ -118,6 +111,16 @@ def scan_edges(frame: DepthFrame, sketch: Sketch) -> Scan:
     return Scan(samples, context, centres)
 
 
+@functools.lru_cache(maxsize=16)
+def _walks(stride_across: int, stride_up: int) -> tuple[Array, Array]:
+    """Each edge's stride, and its samples' columns and rows from where each line crosses it."""
+    strides = np.where(IS_UPRIGHT, float(stride_across), float(stride_up))
+    # Both y and z run against the image's axes.
+    along = (_CENTRED * -OUTWARD[:, None] * strides[:, None])[:, None]
+    walk = along + _STAGGER * (strides - 1)[:, None, None]
+    return strides, walk * np.array([IS_UPRIGHT, ~IS_UPRIGHT])[..., None, None]
+
+
 def locate_edges(model: Model, sketch: Sketch, scan: Scan) -> Edges:
     """Move each sketched edge to where the points say that it is."""
     feeds = {"samples": scan.samples[None], "context": scan.context[None]}
@@ -131,16 +134,18 @@ def locate_edges(model: Model, sketch: Sketch, scan: Scan) -> Edges:
 
 def _evident(scan: Scan, offsets: Array, jitter: float) -> Array:
     """Whether most lines leave the plane within a few steps past each edge."""
-    behind, past, inside = scan.samples
-    past = past - offsets.astype(np.float32)[:, None, None]
+    # Samples go first: NumPy is slow along a short last axis.
+    behind, past, inside = scan.samples.reshape(3, -1, SAMPLES).transpose(0, 2, 1).copy()
+    past -= offsets.astype(np.float32).repeat(LINES)
     depth = np.abs(behind)
-    # Samples go first: NumPy reduces a short last axis slowly.
-    solid = np.where((past > -5) & (past < 0.4), depth, NO_RETURN).T.copy().min(0)
-    # The floor or a load may meet a face in front of it. An opening lies behind.
-    beyond = np.where(_OPENS_BEHIND, behind, depth) * inside * ((past > -0.2) & (past < 5))
-    steps = beyond.T.copy().max(0) - 1.5 * solid > 0.006 + 2 * jitter
+    # The floor or a load may meet a face's outline in front of it. An opening lies behind.
+    behind[:, _OUTLINE] = depth[:, _OUTLINE]
+    beyond = (behind * inside * ((past > -0.2) & (past < 5))).max(0).reshape(EDGES, LINES)
+    depth[(past <= -5) | (past >= 0.4)] = NO_RETURN
+    solid = depth.min(0).reshape(EDGES, LINES)
+    steps = beyond - 1.5 * solid > 0.006 + 2 * jitter
     # A thin deck's pixels are all mixed with what lies behind it, but a thick one must be there.
     mixing = _MIXING * max(float(scan.context[-1, 1]) - _FINEST_STEP, 0)
-    steps[:, POCKET_TOPS] &= solid[:, POCKET_TOPS] < 0.04 + 3 * jitter + mixing
-    evident: Array = steps.sum(0) >= LINES // 2
+    steps[POCKET_TOPS] &= solid[POCKET_TOPS] < 0.04 + 3 * jitter + mixing
+    evident: Array = steps.sum(1) >= LINES // 2
     return evident

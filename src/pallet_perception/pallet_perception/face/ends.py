@@ -38,8 +38,7 @@ def confirm_ends(frame: DepthFrame, sketch: Sketch, layout: Layout, pose: Pose) 
     if not any(ends_found):
         raise NotAFace("neither end is seen")
     reach = v[HALF_WIDTH] + _CONTEXT
-    context = frame.camera.project(pose.plane.points(np.array([[reach, 0], [-reach, 0]])))
-    (left, _), (right, _) = context.tolist()
+    left, right = pose.plane.in_image(frame.camera, np.array([[reach, 0], [-reach, 0]]))[0].tolist()
     if all(ends_found) and 0 < left < right < frame.camera.width:
         return
 
@@ -50,8 +49,7 @@ def confirm_ends(frame: DepthFrame, sketch: Sketch, layout: Layout, pose: Pose) 
     across = np.concatenate([own, v[HALF_WIDTH] + sketch.pixel[0] + _PAST_THE_END])[:, None]
     places[0, :, :, 0], places[1, :, :, 0] = across, -across
     places[..., 1] = deck - 0.6 * sketch.pixel[1], deck, deck + 0.6 * sketch.pixel[1], pocket
-    spots = whole(frame.camera.project(pose.plane.points(places)))
-    pixels = read_pixels(frame, spots[..., 0], spots[..., 1])
+    pixels = read_pixels(frame, *whole(pose.plane.in_image(frame.camera, places)))
     behind = cross(pixels, pose.plane).behind
     # A thin deck's pixels are mixed, so the face's own deck says how near a deck reads.
     decks = np.abs(behind[..., :3]).min(-1)

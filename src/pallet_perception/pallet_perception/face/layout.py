@@ -58,7 +58,7 @@ def fit_layout(sketch: Sketch, edges: Edges) -> Layout:
     """Fit a symmetric face to the edges, giving little weight to those that disagree."""
     y, z = edges.places.T
     measured = np.where(IS_UPRIGHT, y, z)
-    distance, shift_y, shift_z = (sketch.plane.origin @ sketch.plane.rotation).tolist()
+    distance, shift_y, shift_z = sketch.plane.origin.dot(sketch.plane.rotation).tolist()
     # An edge is seen along a ray, so it slides across the face when the plane moves in.
     slide = np.where(IS_UPRIGHT, y + shift_y, z + shift_z) / -distance
     terms = _FIXED_TERMS.copy()
@@ -76,9 +76,9 @@ def fit_layout(sketch: Sketch, edges: Edges) -> Layout:
     weights = 1 / (variances + 0.004**2)
     for _ in range(3):
         weighted = terms.T * weights
-        information, pull = weighted @ terms, weighted @ measured
+        information, pull = weighted.dot(terms), weighted.dot(measured)
         values = solve(information + prior, pull + prior_pull)
-        misses = measured - terms @ values
+        misses = measured - terms.dot(values)
         weights = 1 / (variances + misses * misses / 4)  # Student's t, as the edges were taught
     trust[[X, PITCH, YAW]] = 1
     evidence = Evidence(information + np.diag(trust), pull + prior_pull)
@@ -96,7 +96,7 @@ def redrawn(sketch: Sketch, layout: Layout) -> Sketch | None:
     plane, halves = sketch.plane, [v[HALF_WIDTH], v[POCKET_END], v[CENTRE_HALF]]
     moved = plane._replace(
         origin=plane.points(layout.values[[Y, Z]]),
-        rotation=plane.rotation @ cv2.Rodrigues(np.array([v[ROLL], 0, 0]))[0],
+        rotation=plane.rotation.dot(cv2.Rodrigues(np.array([v[ROLL], 0, 0]))[0]),
     )
     return sketch._replace(
         plane=moved, uprights=halves + [-y for y in halves[::-1]], height=v[HEIGHT]

@@ -69,13 +69,13 @@ def inspect_pockets(
     seen = through & (behind < NO_RETURN) & (behind > _MOUTH)
     # A ray shows free space until it ends, or until it leaves the tunnel by its floor or roof.
     leaves = (headroom - (z - rise) * np.sign(rays.slope_z)) / (np.abs(rays.slope_z) + 1e-3)
-    free = (np.where(off_walls, np.minimum(behind, leaves), leaves) * seen).max(1)
-    returned = seen.any(1)
-    distance, shift_y, _ = (pose.plane.origin @ pose.plane.rotation).tolist()
+    free = _column_max(np.where(off_walls, np.minimum(behind, leaves), leaves) * seen)
+    returned = _column_max(seen)
+    distance, shift_y, _ = pose.plane.origin.dot(pose.plane.rotation).tolist()
 
     def judge(sign: int) -> Pocket:
         mine = through & (side == sign)
-        columns = mine.any(1)
+        columns = _column_max(mine)
         count, hits = np.count_nonzero(mine), behind[mine & obstacle]
         clear, depth = None, 0.0
         if (
@@ -97,12 +97,19 @@ def inspect_pockets(
 
 def _on_surfaces(candidates: Array, behind: Array, step: float) -> Array:
     """The candidates that continue a surface both across and up."""
-    across = np.abs(behind[1:] - behind[:-1]) < step
-    up = np.abs(behind[:, 1:] - behind[:, :-1]) < step
     found = np.zeros(candidates.shape, bool)
-    found[1:-1, 1:-1] = candidates[1:-1, 1:-1] & (across[1:, 1:-1] & across[:-1, 1:-1])
-    found[1:-1, 1:-1] &= up[1:-1, 1:] | up[1:-1, :-1]
+    found[1:-1, 1:-1] = candidates[1:-1, 1:-1]
+    at, column = found.ravel().nonzero()[0], behind.shape[1]
+    if len(at):
+        neighbours = behind.take(at + np.array([[-column], [column], [-1], [1]]))
+        left, right, above, below = np.abs(neighbours - behind.take(at)) < step
+        found.put(at, left & right & (above | below))
     return found
+
+
+def _column_max(values: Array) -> Array:
+    """NumPy reduces a short last axis so slowly that a turned copy is quicker."""
+    return np.asarray(np.maximum.reduce(values.T.copy()))
 
 
 def _widest_gap(seen: Array) -> float:

@@ -72,18 +72,18 @@ def solve_pose(
     weighted = lean_terms.T * ((1 - share) / edges.lean_deviations**2)
     information = layout.evidence.information + share * surface.evidence.information
     pull = layout.evidence.pull + share * surface.evidence.pull
-    covariance = invert(information + weighted @ lean_terms)
-    values = covariance @ (pull + weighted @ edges.lean)
+    covariance = invert(information + weighted.dot(lean_terms))
+    values = covariance.dot(pull + weighted.dot(edges.lean))
     across_deviation = float(covariance[Y, Y]) ** 0.5 * _WIDENING[Y]
 
-    doubts = _LOCATOR_DOUBT * edges.lean_deviations**2 + (edges.lean - lean_terms @ values) ** 2
+    doubts = _LOCATOR_DOUBT * edges.lean_deviations**2 + (edges.lean - lean_terms.dot(values)) ** 2
     bend = max(float(values[SAG] ** 2 - 4 * covariance[SAG, SAG]), 0)
     covariance += _unseen_errors(sketch, doubts, bend, surface.distortion**2)
     values, covariance = _levelled(values, covariance, plane, up, up_deviation)
 
     pose_covariance = covariance[:6, :6] * _WIDENING * _WIDENING[:, None] + _LEAST_COVARIANCE
-    origin = plane.origin + plane.rotation @ values[:3]
-    rotation = plane.rotation @ cv2.Rodrigues(values[3:6])[0]
+    origin = plane.origin + plane.rotation.dot(values[:3])
+    rotation = plane.rotation.dot(cv2.Rodrigues(values[3:6])[0])
     return Pose(Plane(origin, rotation), values, pose_covariance, across_deviation)
 
 
@@ -94,12 +94,12 @@ def _unseen_errors(sketch: Sketch, doubts: Array, bend: float, distortion: float
     A face that reads bent or patchy, by those variances, is doubted even if the locator is sure.
     """
     least = bend / 4 + distortion, (bend + distortion) / 16, bend / 64 + 0.8 * distortion
-    sight = sketch.plane.origin @ sketch.plane.rotation
+    sight = sketch.plane.origin.dot(sketch.plane.rotation)
     ways = np.zeros((LEANS, UNKNOWNS))
     ways[0, :3] = sight / sight[0]  # a wrong range moves the face along the line of sight
     ways[1, YAW] = 1 / sketch.plane.half_width
     ways[2, X], ways[2, PITCH] = -1, 2 / sketch.height
-    covariance: Array = (ways.T * np.maximum(doubts, least)) @ ways
+    covariance: Array = (ways.T * np.maximum(doubts, least)).dot(ways)
     return covariance
 
 
@@ -107,14 +107,14 @@ def _levelled(
     values: Array, covariance: Array, plane: Plane, up: Array | None, up_deviation: float
 ) -> tuple[Array, Array]:
     """The estimate after one Kalman update by the up direction, unless the face contradicts it."""
-    forward, left, _ = ((UP_WHEN_LEVEL if up is None else up) @ plane.rotation).tolist()
+    forward, left, _ = (UP_WHEN_LEVEL if up is None else up).dot(plane.rotation).tolist()
     surprise = np.array([-left, forward]) - values[_TILTS]
     # With no up direction, most cameras are still near level. The further that the face says this
     # one is not, the less that counts, so it only steadies a face that cannot tell.
     leeway = _USUAL_TILT**2 + surprise**2 / 3 if up is None else np.full(2, up_deviation**2)
     shared = covariance[:, _TILTS]
     weight = invert(shared[_TILTS] + np.diag(leeway))
-    if surprise @ weight @ surprise > _SURELY_TILTED:
+    if surprise.dot(weight).dot(surprise) > _SURELY_TILTED:
         return values, covariance
-    gain = shared @ weight
-    return values + gain @ surprise, covariance - gain @ shared.T
+    gain = shared.dot(weight)
+    return values + gain.dot(surprise), covariance - gain.dot(shared.T)

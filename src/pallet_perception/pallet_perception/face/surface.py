@@ -64,8 +64,8 @@ def read_face(frame: DepthFrame, sketch: Sketch, values: Array) -> Pixels:
     """The pixels that cover a face, as (columns, rows) that follow its slant."""
     y, z, roll, half, height = values[[Y, Z, ROLL, HALF_WIDTH, HEIGHT]].tolist()
     ends = [[y + s * half, z + s * half * roll + top] for s in (1, -1) for top in (0, height)]
-    corners = frame.camera.project(sketch.plane.points(np.array(ends))).tolist()
-    (u0, bottom0), (u1, top0), (u2, bottom1), (u3, top1) = corners
+    corners = sketch.plane.in_image(frame.camera, np.array(ends)).tolist()
+    (u0, u1, u2, u3), (bottom0, top0, bottom1, top1) = corners
     left, right = max(min(u0, u1), 0), min(max(u2, u3), frame.camera.width - 1)
     tall = max(bottom0 - top0, bottom1 - top1) + 1
     if right - left < 6 or not 2 < tall < 2 * frame.camera.height:
@@ -99,8 +99,8 @@ def fit_surface(pixels: Pixels, sketch: Sketch, values: Array) -> Surface:
     for _ in range(2):
         weights = 1 / (1 + np.square(np.square(misses * (1 / (3 * noise)))))
         weighted = terms * weights
-        information, pull = weighted @ terms.T, weighted @ behind
-        misses = behind - solve(information + prior * noise**2, pull) @ terms
+        information, pull = weighted.dot(terms.T), weighted.dot(behind)
+        misses = behind - solve(information + prior * noise**2, pull).dot(terms)
         sizes = np.abs(misses)
         near = sizes[sizes < 6 * noise]
         if len(near) < _LEAST_POINTS:
@@ -112,7 +112,7 @@ def fit_surface(pixels: Pixels, sketch: Sketch, values: Array) -> Surface:
     evidence.information[_FITTED[:, None], _FITTED] = information / variance + prior
     evidence.pull[_FITTED] = pull / variance
     kept = weights * misses
-    shared = float(kept[1:] @ kept[:-1]) / (float(kept @ kept) + 1e-12)
+    shared = float(kept[1:].dot(kept[:-1])) / (float(kept.dot(kept)) + 1e-12)
     distortion = noise * max(shared - 0.1 - 2 / math.sqrt(len(kept)), 0)
     support = _support(across, on_blocks.take(chosen), sizes, noise, values)
     return Surface(evidence, noise, distortion, *support)
