@@ -207,6 +207,16 @@ def test_a_turned_camera_works_when_up_is_known(pipeline, roll):
     assert pallet.bbox == pytest.approx(assert_on_a_face(shot, pallet).bbox, abs=2)
 
 
+def test_a_distorted_face_with_wide_blocks_keeps_its_height(pipeline):
+    sensor = Sensor(rays_per_pixel=1, noise=3, noise_grain=2, multipath=0.04, warp=0.02)
+    world, camera, errors = room((ODD, pose())), camera_with_view(640, 360, 69), []
+    for seed, bearing in enumerate(np.linspace(-15, 15, 10)):
+        shot = view(world, 1.4, bearing, 0.15, camera=camera, sensor=sensor, seed=seed)
+        (pallet,) = pipeline.process(shot.frame()).pallets
+        errors.append(pose_error(shot.faces[0], pallet.position, pallet.rotation).height)
+    assert np.abs(errors).mean() < 0.004
+
+
 def test_a_shuffled_cloud_gives_the_images_pose(pipeline):
     shot = view(room(), bearing=15)
     points = np.dstack([CAMERA.ray_grid(), np.ones_like(shot.depth)]) * shot.depth[..., None]

@@ -68,7 +68,9 @@ def solve_pose(
     lean_terms[0, PITCH] = lean_terms[2, PITCH] = sketch.height / 2
     # The surface and the locator read the same points, so they share one vote on the plane.
     pixels = float(layout.values[HALF_WIDTH] - layout.values[POCKET_END]) / sketch.pixel[0]
-    share = min(max((pixels - _THIN_BLOCK) / (_WIDE_BLOCK - _THIN_BLOCK), _LEAST_SHARE), 1)
+    share = min((pixels - _THIN_BLOCK) / (_WIDE_BLOCK - _THIN_BLOCK), 1)
+    # A fit averages white noise away but follows a distortion, which the locator was taught.
+    share = max(share * (1 - surface.distortion / surface.noise), _LEAST_SHARE)
     weighted = lean_terms.T * ((1 - share) / edges.lean_deviations**2)
     information = layout.evidence.information + share * surface.evidence.information
     pull = layout.evidence.pull + share * surface.evidence.pull
