@@ -62,7 +62,7 @@ class Carrier:
 
 def load_carriers(folder: str | Path = "") -> list[Carrier]:
     """The shipped carriers, and those that a user enrolled in `folder`."""
-    paths = _files_in(SHIPPED) + (_files_in(Path(folder)) if folder else [])
+    paths = files_in(SHIPPED) + (files_in(Path(folder)) if folder else [])
     return merged(map(read_carrier, paths))
 
 
@@ -110,7 +110,7 @@ def write_carrier(path: Path, carrier: Carrier) -> None:
 
 def file_for(name: str, folder: Path) -> Path:
     """The file in `folder` that holds this carrier, or else an unused name for one."""
-    paths = _files_in(folder) if folder.exists() else []
+    paths = files_in(folder) if folder.exists() else []
     for path in paths:
         if read_carrier(path).is_named(name):
             return path
@@ -151,7 +151,7 @@ def _folded(name: str) -> str:
     return unicodedata.normalize("NFKC", name).casefold()
 
 
-def _files_in(folder: Path) -> list[Path]:
+def files_in(folder: Path) -> list[Path]:
     try:
         paths = sorted(
             path

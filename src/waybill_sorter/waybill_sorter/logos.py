@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import cmath
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple, Sequence
 
 import cv2
@@ -62,7 +62,7 @@ class LogoMatcher:
         )
         steps = range(-_REACH, _REACH + 1)
         self._shifts = [(x, y) for x in steps for y in steps if math.hypot(x, y) < _REACH + 0.5]
-        self._windows = disc[:, None] + [y * _SMALL + x for x, y in self._shifts]
+        self._windows = np.add.outer(disc, np.array(self._shifts) @ (1, _SMALL))
         turned = [picture.ravel()[disc] for logo in self._logos for picture in logo.turned()]
         # In blocks of a quarter turn, the product is too small for BLAS to start threads.
         self._templates = np.array(turned, np.float32).reshape(-1, _TURNS // 4, len(disc))
@@ -132,7 +132,7 @@ class _Logo:
         layers = np.dstack([_blurred(self._patch, 1.0) * mask, mask])
         pictures = []
         for turn in range(_TURNS):
-            view = TurnedBox(*[(_PATCH - 1) / 2] * 2, _PATCH, _PATCH, -math.tau * turn / _TURNS)
+            view = replace(TurnedBox.around(mask), angle=-math.tau * turn / _TURNS)
             ink, weight = view.cut_out(layers, _SMALL, _SMALL).transpose(2, 0, 1)
             pictures.append(_unit(ink - weight * ink.sum() / weight.sum()))
         return pictures
@@ -209,7 +209,8 @@ def _detail(picture: Array) -> Array:
     strokes = inner - cv2.blur(inner, (7, 7))
     strokes = strokes.T if strokes.shape[1] > strokes.shape[0] else strokes
     slices = strokes[: len(strokes) // _SLICES * _SLICES].reshape(_SLICES, -1)
-    return slices / np.sqrt((slices * slices).sum(1, keepdims=True) + 1e-6)
+    units: Array = slices / np.sqrt((slices * slices).sum(1, keepdims=True) + 1e-6)
+    return units
 
 
 def _blurred(patch: Array, sigma: float) -> Array:
@@ -218,4 +219,4 @@ def _blurred(patch: Array, sigma: float) -> Array:
 
 
 def _unit(values: Array) -> Array:
-    return values / (np.linalg.norm(values) + 1e-6)
+    return values / (float(np.linalg.norm(values)) + 1e-6)
