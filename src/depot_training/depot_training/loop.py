@@ -39,6 +39,8 @@ class Schedule:
     steps: int
     bfloat16: bool = False
     """Use it where the processor has it, which nearly doubles the speed."""
+    frozen_steps: int = 0
+    """For so many steps the network's `backbone` keeps the weights that it started from."""
 
     def rate_at(self, step: int) -> float:
         """The learning rate of a step."""
@@ -56,6 +58,7 @@ def train(
 ) -> None:
     """Train to the schedule's end, on CUDA if there is one. `recipe` is kept with the weights."""
     device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    torch.backends.cudnn.benchmark = True
     network.to(device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
     optimiser = _optimiser(network, schedule)
     use_bfloat16 = schedule.bfloat16 and _has_bfloat16(device)
@@ -72,6 +75,9 @@ def train(
     for step in range(first, schedule.steps):
         # Seeding by step makes a resumed run the same as an unbroken one.
         torch.manual_seed(step)
+        if schedule.frozen_steps and step in (first, schedule.frozen_steps):
+            is_free = step >= schedule.frozen_steps
+            network.get_submodule("backbone").requires_grad_(is_free).train(is_free)
         arrays = next_batch(np.random.default_rng(step))
         batch = {name: torch.from_numpy(array).to(device) for name, array in arrays.items()}
         with torch.autocast(device.type, torch.bfloat16, enabled=use_bfloat16):

@@ -10,7 +10,7 @@ from depot_core.files import read_yaml
 
 Recipe = Dict[str, Any]
 SHIPPED = Path(__file__).parent / "recipes"
-KINDS = ("pallet", "pallet_edges")
+KINDS = ("pallet", "pallet_edges", "waybill", "waybill_parts", "waybill_code")
 SECTIONS = ("kind", "network", "data", "training")
 
 

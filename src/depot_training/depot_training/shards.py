@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
+import functools
 import io
+import multiprocessing
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import Callable, Dict
 
+import cv2
 import numpy as np
 from rich.console import Console
 from rich.progress import track
@@ -23,18 +27,31 @@ TRAINING_STREAM = 1
 
 
 def synthesise(folder: Path, make: Callable[[Random], Example], count: int, seed: int) -> None:
-    """Write about `count` examples, each from a scene of its own. Shards already there stay."""
+    """Write about `count` examples, each of its own scene, on all cores. Shards already there stay."""
     size = min(LARGEST_SHARD, max(count // len(SPLITS), 1))
     shards = range(max(count // size, len(SPLITS)))
     folder.mkdir(parents=True, exist_ok=True)
-    for shard in track(shards, "Simulating", console=Console(stderr=True)):
-        path = folder / f"{SPLITS[shard % len(SPLITS)]}-{seed}-{size}-{shard:05}.npz"
-        if path.exists():
-            continue
-        rng = np.random.default_rng([TRAINING_STREAM, seed, size, shard])
-        content = io.BytesIO()
-        np.savez(content, **stack([make(rng) for _ in range(size)]))  # type: ignore[arg-type]
-        write_atomically(path, content.getvalue())
+    write = functools.partial(write_shard, folder, make, seed, size)
+    # Forking a process in which OpenCV or Numba has started threads can hang it.
+    with ProcessPoolExecutor(mp_context=multiprocessing.get_context("spawn")) as pool:
+        for _ in track(
+            pool.map(write, shards), "Simulating", len(shards), console=Console(stderr=True)
+        ):
+            pass
+
+
+def write_shard(
+    folder: Path, make: Callable[[Random], Example], seed: int, size: int, shard: int
+) -> None:
+    """One file of `size` examples, unless it is there."""
+    path = folder / f"{SPLITS[shard % len(SPLITS)]}-{seed}-{size}-{shard:05}.npz"
+    if path.exists():
+        return
+    cv2.setNumThreads(1)
+    rng = np.random.default_rng([TRAINING_STREAM, seed, size, shard])
+    content = io.BytesIO()
+    np.savez(content, **stack([make(rng) for _ in range(size)]))  # type: ignore[arg-type]
+    write_atomically(path, content.getvalue())
 
 
 def load_split(folder: Path, split: str) -> list[Example]:

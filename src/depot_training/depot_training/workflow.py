@@ -21,9 +21,17 @@ from depot_training.recipe import Recipe
 from depot_training.shards import Example, load_split
 from depot_training.simulate import make_example
 from depot_training.task import Task
+from depot_training.waybill.reader_task import ReaderTask
+from depot_training.waybill.yolo_task import YoloTask
 
 LOG = logging.getLogger(__name__)
-TASKS: dict[str, Callable[..., Task]] = {"pallet": DetectorTask, "pallet_edges": EdgeTask}
+TASKS: dict[str, Callable[..., Task]] = {
+    "pallet": DetectorTask,
+    "pallet_edges": EdgeTask,
+    "waybill": YoloTask,
+    "waybill_parts": YoloTask,
+    "waybill_code": ReaderTask,
+}
 
 
 def train_recipe(recipe: Recipe, data: Path, checkpoint: Path, start: Path | None = None) -> None:
@@ -36,6 +44,8 @@ def train_recipe(recipe: Recipe, data: Path, checkpoint: Path, start: Path | Non
     examples = load_split(data, "train")
     torch.manual_seed(0)
     network = task.build(examples)
+    if schedule.frozen_steps and not (start or checkpoint.exists()):
+        raise SettingsError("this recipe freezes a trained backbone at first: give --start")
     if start:
         _load_weights(network, load_checkpoint(start), start)
 
@@ -58,8 +68,8 @@ def export_checkpoint(checkpoint: Path, model: Path) -> None:
     network = task.build(None)
     _load_weights(network, saved, checkpoint)
     rng = np.random.default_rng(0)
-    batch = task.batch(rng, [make_example(recipe, rng)])
-    inputs = {name: torch.from_numpy(batch[name]) for name in task.inputs}
+    batch = task.batch(rng, [make_example(recipe, rng, with_any_font=True)])
+    inputs = {name: torch.from_numpy(batch[name]).float() for name in task.inputs}
     about = {"kind": recipe["kind"], "recipe": recipe, "steps": saved["step"]}
     write_onnx(network, inputs, task.outputs, {**about, **task.metadata(network)}, model)
     weights: dict[str, Any] = {key: saved[key] for key in ("weights", "recipe", "step")}

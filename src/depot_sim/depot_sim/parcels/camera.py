@@ -20,7 +20,7 @@ class Conditions:
     blur: Span = (0.4, 1.3)
     """The lens's standard deviation."""
     motion: float = 4.0
-    gain: Span = (0.55, 1.6)
+    gain: Span = (0.55, 1.25)
     """Above about 1.1, paper saturates and strokes grow thin."""
     glare: float = 0.6
     """The most that a highlight washes out, from 0 to 1."""

@@ -97,7 +97,7 @@ def _decorate(rng: Random, fonts: Fonts, picture: Array, px_per_mm: float) -> No
     if rng.random() < 0.5:
         tape = np.full((1, 1), rng.integers(40, 200), np.uint8)
         sheet.stamp(tape, 0, rng.uniform(0, sheet.height), sheet.width, rng.uniform(15, 50))
-    tone = rng.uniform(0.2, 0.7) * (1 if picture[0, 0] < 70 else -picture[0, 0] / 255)
+    tone = rng.uniform(0.2, 0.7) * (1 if picture[0, 0] < 70 else picture[0, 0] / -255)
     picture[:] = cv2.addWeighted(picture, 1, sheet.ink, tone, 0)
 
 

@@ -26,9 +26,9 @@ def belt_surface(rng: Random, width: int, height: int) -> Array:
 
 def any_ground(rng: Random, width: int, height: int) -> Array:
     """A belt, a floor, a table or a heap of other parcels."""
-    relief = one_of(rng, (_streaks, _streaks, _streaks, _tiles, _board, _film, _clutter))
-    level, contrast = rng.uniform(15, 200), log_uniform(rng, 2, 35)
-    return _laid(rng, relief, width, height, level, contrast, log_uniform(rng, 0.5, 3))
+    relief = one_of(rng, (_streaks, _streaks, _streaks, _tiles, _board, _film, _film, _bubbles, _clutter))
+    level, contrast = rng.uniform(15, 200), log_uniform(rng, 3, 45)
+    return _laid(rng, relief, width, height, level, contrast, log_uniform(rng, 0.3, 2.5))
 
 
 def wrapping(rng: Random, width: int, height: int, px_per_mm: float) -> tuple[Array, bool]:
@@ -46,7 +46,7 @@ def wrapping(rng: Random, width: int, height: int, px_per_mm: float) -> tuple[Ar
             (_weave, 80, 230, 14),
         ),
     )
-    level, zoom = rng.uniform(darkest, lightest), px_per_mm * log_uniform(rng, 0.45, 1.2)
+    level, zoom = rng.uniform(darkest, lightest), px_per_mm * log_uniform(rng, 0.25, 1.0)
     picture = _laid(rng, relief, width, height, level, contrast * rng.uniform(0.5, 1.4), zoom)
     return picture, relief is not _board
 

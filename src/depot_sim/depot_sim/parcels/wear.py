@@ -53,7 +53,7 @@ class Bend:
         across, down = np.stack([1 - columns, columns]), np.stack([1 - rows, rows], 1)
         self._shift = [
             down @ lean @ across
-            + smooth_field(rng, width, height, 32 * px_per_mm) * (waves * px_per_mm)
+            + smooth_field(rng, width, height, 32 * px_per_mm) * float(waves * px_per_mm)
             for lean in corners
         ]
 

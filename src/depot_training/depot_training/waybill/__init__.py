@@ -1,0 +1,1 @@
+"""The waybill sorter's networks, their data and their evaluation."""
