@@ -1,4 +1,4 @@
-"""Play a bag's camera and TF to a live detector, in a ROS domain of their own."""
+"""Play a bag's sensors and TF to a live detector, in a ROS domain of their own."""
 
 from __future__ import annotations
 
@@ -29,6 +29,8 @@ ARGUMENTS = {
     "points": ("", "The bag's topic of clouds, to be played instead."),
     "image": ("", "The bag's topic of colour or monochrome images, if it is not found."),
     "camera_info": ("", "The bag's CameraInfo topic, if it is not found."),
+    "trigger": ("", "The bag's topic of the photo-eye, if it is not found."),
+    "belt_speed": ("", "The bag's topic of the belt's speed, if it is not found."),
     "tf_namespace": ("", "The namespace of the bag's TF, if it is not found."),
 }
 PLAYER_OPTIONS = {
@@ -39,6 +41,8 @@ PLAYER_OPTIONS = {
     "points": "--topic",
     "image": "--topic",
     "camera_info": "--info-topic",
+    "trigger": "--trigger-topic",
+    "belt_speed": "--speed-topic",
     "tf_namespace": "--tf-namespace",
 }
 

@@ -1,4 +1,4 @@
-"""Publishes arrays as a depth camera's driver and a robot's odometry would."""
+"""Publishes arrays as a camera's driver and a robot's odometry would."""
 
 from __future__ import annotations
 
@@ -76,6 +76,12 @@ class Camera:
         """Whole numbers are millimetres, and floats are metres."""
         self.publish("camera_info", camera_info(header, camera))
         self.publish("depth", depth_image(header, pixels))
+
+    def send_image(self, header: Header, pixels: Array, camera: Pinhole | None = None) -> None:
+        """Monochrome or BGR pixels, after their calibration if there is one."""
+        if camera is not None:
+            self.publish("camera_info", camera_info(header, camera))
+        self.publish("image", make.image(header, pixels, "mono8" if pixels.ndim == 2 else "bgr8"))
 
     def exchange(self, send: Callable[[Header], object], answers: list[Any]) -> Any:
         """The answer to a frame, which is sent again if it went out before the node listened."""
