@@ -54,7 +54,7 @@ def score(name: str, path: Path, suppression: str, examples: list[Example]) -> N
         found += hits.any(1)[labels == TARGET].tolist()
         extra += int((~hits.any(0)).sum())
     print(
-        f"{name}: AP50 {precision.at_half_overlap():.2%}; at the default min_score, recall "
+        f"{name}: AP50 {precision.at_overlap(0.5):.2%}; at the default min_score, recall "
         f"{np.mean(found):.2%} and {extra} false boxes; {1000 * np.median(times):.2f} ms"
     )
 

@@ -26,7 +26,7 @@ HERE, THERE, ELSEWHERE = (0, 0, 10, 10), (20, 0, 30, 10), (40, 0, 50, 10)
 def test_an_optional_box_counts_neither_way(found, expected):
     precision = AveragePrecision()
     precision.add([(HERE, True), (THERE, False)], found)
-    assert precision.at_half_overlap() == pytest.approx(expected)
+    assert precision.at_overlap(0.5) == pytest.approx(expected)
 
 
 def test_misses_repeats_and_wrong_poses_all_count():

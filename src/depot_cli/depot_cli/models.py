@@ -14,7 +14,7 @@ from depot_cli.output import needing_extra, report_progress
 _RECIPE = typer.Argument(
     ...,
     metavar="RECIPE",
-    help="pallet, pallet_edges, pallet_full, or a recipe's YAML file.",
+    help="pallet, waybill or another shipped recipe, or a recipe's YAML file.",
     show_default=False,
 )
 _DATA = typer.Argument(..., metavar="DATA", help="The folder of examples.", show_default=False)

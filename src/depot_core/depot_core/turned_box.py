@@ -71,8 +71,8 @@ class TurnedBox:
         return bool(along <= self.width / 2 and down <= self.height / 2)
 
     def shared_area(self, other: TurnedBox) -> float:
-        corners = (box.corners.astype(np.float32) for box in (self, other))
-        return float(cv2.intersectConvexConvex(*corners)[0])
+        first, second = (box.corners.astype(np.float32) for box in (self, other))
+        return float(cv2.intersectConvexConvex(first, second)[0])
 
     def resized(self, width: float, height: float) -> TurnedBox:
         return replace(self, width=width, height=height)

@@ -1,4 +1,4 @@
-"""AP50 of one class, by the COCO rules."""
+"""Average precision of one class, by the COCO rules."""
 
 from __future__ import annotations
 
@@ -27,8 +27,8 @@ class AveragePrecision:
             self._truth.append({**_entry(image, box), **extra})
         self._found += [{**_entry(image, box), "score": float(score)} for box, score in found]
 
-    def at_half_overlap(self) -> float | None:
-        """AP at IoU 0.5, over 1,000 recall levels. None if there was nothing to find."""
+    def at_overlap(self, least_iou: float) -> float | None:
+        """Over 1,000 recall levels. None if there was nothing to find."""
         if not any(entry["area"] > 0 for entry in self._truth):
             return None
         if not self._found:
@@ -37,7 +37,7 @@ class AveragePrecision:
             {"images": self._images, "annotations": self._truth, "categories": [{"id": 1}]}
         )
         evaluation = COCOeval_faster(truth, truth.loadRes(self._found), "bbox")
-        evaluation.params.iouThrs = np.array([0.5])
+        evaluation.params.iouThrs = np.array([least_iou])
         evaluation.params.recThrs = (np.arange(1000) + 0.5) / 1000
         evaluation.evaluate()
         evaluation.accumulate()

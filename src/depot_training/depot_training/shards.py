@@ -27,7 +27,7 @@ TRAINING_STREAM = 1
 
 
 def synthesise(folder: Path, make: Callable[[Random], Example], count: int, seed: int) -> None:
-    """Write about `count` examples, each of its own scene, on all cores. Shards already there stay."""
+    """Write about `count` examples, a scene each, on all cores. Shards already there stay."""
     size = min(LARGEST_SHARD, max(count // len(SPLITS), 1))
     shards = range(max(count // size, len(SPLITS)))
     folder.mkdir(parents=True, exist_ok=True)

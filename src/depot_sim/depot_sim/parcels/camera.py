@@ -34,7 +34,7 @@ def photograph(
     height, width = scene.shape
     size = max(width, height)
     light = smooth_field(rng, width, height, size / rng.uniform(1, 4)) * rng.uniform(0.02, 0.14) + 1
-    picture = scene * (light * log_uniform(rng, *conditions.gain))
+    picture: Array = scene * (light * log_uniform(rng, *conditions.gain))
     if rng.random() < 0.5:
         x, y = rng.random(2) * (width, height) if glare_at is None else glare_at
         across, down = (

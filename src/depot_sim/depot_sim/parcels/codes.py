@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import string
+from typing import Callable
 
 from depot_sim.parcels.chance import one_of, some_of
 from depot_sim.world import Random
@@ -17,11 +18,12 @@ COMMON_HANZI = "".join(
     for cell in range(0xA1, 0xFA if row == 0xD7 else 0xFF)
 )
 PROVINCES = "京津冀晋蒙辽吉黑沪苏浙皖闽赣鲁豫鄂湘粤桂琼渝川贵云藏陕甘青宁新"
-CITIES = (
-    "济南 江阴 无锡 常熟 杭州 义乌 宁波 温州 合肥 蚌埠 福州 泉州 南昌 赣州 青岛 临沂 郑州 洛阳 "
-    "武汉 襄阳 长沙 衡阳 广州 深圳 东莞 揭阳 南宁 海口 成都 贵阳 昆明 西安 兰州 太原 大连 长春 "
-    "石家庄 哈尔滨 连云港 张家口 秦皇岛 呼和浩特 乌鲁木齐 齐齐哈尔"
-).split()
+_CITIES = """
+济南 江阴 无锡 常熟 杭州 义乌 宁波 温州 合肥 蚌埠 福州 泉州 南昌 赣州 青岛 临沂 郑州 洛阳
+武汉 襄阳 长沙 衡阳 广州 深圳 东莞 揭阳 南宁 海口 成都 贵阳 昆明 西安 兰州 太原 大连 长春
+石家庄 哈尔滨 连云港 张家口 秦皇岛 呼和浩特 乌鲁木齐 齐齐哈尔
+"""
+CITIES = _CITIES.split()
 DIGITS = "00" + string.digits
 # Codes are taken to use I and O seldom, since people mistake them too.
 LETTERS = string.ascii_uppercase.replace("I", "").replace("O", "") * 8 + "IO"
@@ -67,16 +69,12 @@ def short_code(rng: Random) -> str:
 
 def small_print(rng: Random) -> str:
     """Nonsense in the shape of an address, a date, a number or a list of goods."""
-    return one_of(
-        rng,
-        (
-            lambda: hanzi(rng, 4, 22),
-            lambda: hanzi(rng, 4, 12) + digits(rng, 1, 3) + hanzi(rng, 1, 6),
-            lambda: f"{hanzi(rng, 2, 3)} 1{digits(rng, 2, 2)}****{digits(rng, 4, 4)}",
-            lambda: f"{hanzi(rng, 1, 3)}: {digits(rng, 8, 15)}",
-            lambda: "20{}{}-{}{}-{}{} {}{}:{}{}:{}{}".format(*digits(rng, 12, 12)),
-            lambda: (
-                f"{some_of(rng, string.ascii_letters, 3, 9)}.{short_code(rng)}/{hanzi(rng, 1, 5)}"
-            ),
-        ),
-    )()
+    shapes: tuple[Callable[[], str], ...] = (
+        lambda: hanzi(rng, 4, 22),
+        lambda: hanzi(rng, 4, 12) + digits(rng, 1, 3) + hanzi(rng, 1, 6),
+        lambda: f"{hanzi(rng, 2, 3)} 1{digits(rng, 2, 2)}****{digits(rng, 4, 4)}",
+        lambda: f"{hanzi(rng, 1, 3)}: {digits(rng, 8, 15)}",
+        lambda: "20{}{}-{}{}-{}{} {}{}:{}{}:{}{}".format(*digits(rng, 12, 12)),
+        lambda: f"{some_of(rng, string.ascii_letters, 3, 9)}.{short_code(rng)}/{hanzi(rng, 1, 5)}",
+    )
+    return one_of(rng, shapes)()

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import math
-
 import numpy as np
 
 from depot_core.turned_box import TurnedBox
@@ -140,4 +138,4 @@ class _Printer:
         self.sheet.stamp(255 - ink if kind < 0.3 else ink, left, top, width, height)
         if kind > 0.65:
             self.sheet.rule(left, top, left + width, top + height, 0.25)
-        return left + math.ceil(width)
+        return float(left + width)

@@ -39,7 +39,7 @@ def make_parcel(
     widest_margin: float = 90,
     tilt: float = 0.015,
 ) -> Parcel:
-    """The labels lie side by side, with up to `widest_margin` millimetres of parcel on each side."""
+    """Labels lie side by side, with up to `widest_margin` millimetres of parcel on each side."""
     sides = [max(label.ink.shape) for label in labels] or [130 * px_per_mm]
     left, top, right, bottom = rng.uniform(8, widest_margin, 4) * px_per_mm
     width, height = int(left + sum(sides) * 1.1 + right), int(top + max(sides) * 1.1 + bottom)
@@ -69,11 +69,13 @@ def as_stuck(rng: Random, label: PrintedLabel, waves: float, tilt: float) -> Par
 
 
 def lay(image: Array, parcel: Parcel, x: float, y: float, angle: float) -> tuple[LabelTruth, ...]:
-    """Draw it into a grey image with its centre at (x, y). Returns its labels, as they lie there."""
+    """Draw it into a grey image, centred on (x, y). Returns its labels, as they lie there."""
     height, width = parcel.mask.shape
     place = TurnedBox(x, y, width, height, angle)
     to_image = place.from_patch(width, height)
-    x0, y0, x1, y1 = np.clip(place.bounds + (0, 0, 2, 2), 0, image.shape[::-1] * 2).astype(int)
+    x0, y0, x1, y1 = np.clip(np.add(place.bounds, (0, 0, 2, 2)), 0, image.shape[::-1] * 2).astype(
+        int
+    )
     if x1 > x0 and y1 > y0:
         to_window, size = to_image - [[0, 0, x0], [0, 0, y0]], (int(x1 - x0), int(y1 - y0))
         cover = cv2.warpAffine(parcel.mask, to_window, size)

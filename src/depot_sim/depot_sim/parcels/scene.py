@@ -23,7 +23,7 @@ def one_label(
     size: tuple[int, int],
     conditions: Conditions,
 ) -> tuple[Array, LabelTruth]:
-    """A parcel on a belt at any angle, with its label wholly in view if the frame is large enough."""
+    """A parcel on a belt at any angle, with its label wholly in view if there is room."""
     image = belt_surface(rng, *size)
     parcel = make_parcel(rng, fonts, label.px_per_mm, [label])
     reach = math.hypot(*label.ink.shape) / 2

@@ -26,7 +26,9 @@ def belt_surface(rng: Random, width: int, height: int) -> Array:
 
 def any_ground(rng: Random, width: int, height: int) -> Array:
     """A belt, a floor, a table or a heap of other parcels."""
-    relief = one_of(rng, (_streaks, _streaks, _streaks, _tiles, _board, _film, _film, _bubbles, _clutter))
+    relief = one_of(
+        rng, (_streaks, _streaks, _streaks, _tiles, _board, _film, _film, _bubbles, _clutter)
+    )
     level, contrast = rng.uniform(15, 200), log_uniform(rng, 3, 45)
     return _laid(rng, relief, width, height, level, contrast, log_uniform(rng, 0.3, 2.5))
 
@@ -129,7 +131,7 @@ def _bubbles(rng: Random) -> Array:
     )
     slope = np.gradient(np.sqrt(domes + 0.5))[0]
     field: Array = slope * 4 + np.maximum(slope - 0.2, 0) * 14 * np.maximum(_noise(rng, 30), 0)
-    return field + _noise(rng, 130)  # type: ignore[no-any-return]
+    return field + _noise(rng, 130)
 
 
 def _weave(rng: Random) -> Array:
@@ -144,4 +146,4 @@ def _clutter(rng: Random) -> Array:
         x, y = rng.uniform(0, _SIDE, 2)
         box = TurnedBox(x, y, log_uniform(rng, 8, 300), log_uniform(rng, 2, 90), rng.uniform(0, 4))
         cv2.fillConvexPoly(field, box.corners.astype(np.int32), rng.normal(0, 2))
-    return field + _noise(rng, 3) * 0.15  # type: ignore[no-any-return]
+    return field + _noise(rng, 3) * 0.15

@@ -90,7 +90,7 @@ class Tally:
             "trial": self.trial.name,
             "scenes": self.scenes,
             "faces": self.demanded,
-            "ap50": self.boxes.at_half_overlap(),
+            "ap50": self.boxes.at_overlap(0.5),
             "recall": found / self.demanded if self.demanded else None,
             "poses": self.poses,
             "false_poses": self.false_poses,

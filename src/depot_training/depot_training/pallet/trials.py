@@ -2,22 +2,16 @@
 
 from __future__ import annotations
 
-import fnmatch
 import math
-import zlib
 from dataclasses import dataclass, replace
-from typing import Iterable
 
-import numpy as np
-
-from depot_core.errors import SettingsError
 from depot_core.pinhole import Pinhole
 from depot_sim.cameras import camera_with_view
 from depot_sim.scenes import Conditions, random_scene
 from depot_sim.sensor import Sensor
 from depot_sim.shot import Face, Shot, shoot
+from depot_training.trials import scene_random
 
-EVALUATION_STREAM = 2
 SR_4000 = camera_with_view(176, 144, 43.6)
 VGA = camera_with_view(640, 480, 69)
 
@@ -35,9 +29,7 @@ class Trial:
 
     def shot(self, index: int, seed: int = 0) -> Shot:
         """One of its scenes. The same numbers give the same frame."""
-        rng = np.random.default_rng(
-            [EVALUATION_STREAM, seed, zlib.crc32(self.name.encode()), index]
-        )
+        rng = scene_random(self.name, seed, index)
         world, camera_pose = random_scene(rng, self.camera, self.conditions)
         return shoot(rng, world, self.camera, camera_pose, self.sensor)
 
@@ -86,14 +78,4 @@ TRIALS = {
     for trial in _for_both_cameras(kind)
 }
 TRIALS["wide-176"] = Trial("wide-176", camera_with_view(176, 144, 69))
-
-
-def select_trials(patterns: Iterable[str]) -> list[Trial]:
-    """The trials whose names match these shell patterns, each once."""
-    names: list[str] = []
-    for pattern in patterns:
-        matching = fnmatch.filter(TRIALS, pattern)
-        if not matching:
-            raise SettingsError(f"no trial matches '{pattern}'; there are {', '.join(TRIALS)}")
-        names += matching
-    return [TRIALS[name] for name in dict.fromkeys(names)]
+USUAL_TRIALS = ("core-*", "empty-*")

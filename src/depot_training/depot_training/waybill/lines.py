@@ -47,17 +47,16 @@ def line_example(rng: Random, fonts: Fonts, width: int, height: int) -> Example:
         sheet.rule(at, 0, at, sheet.height, rng.uniform(0.1, 0.3))
 
     paper = paper_of(rng, sheet.ink, sheet.px_per_mm, 0.25)
+    rows, columns = paper.shape
     covered = _covers(rng, line, paper.shape)
     if covered.any():
-        textured = wrapping(rng, *paper.shape[::-1], sheet.px_per_mm)[0]
-        paper = np.where(
-            covered,
-            one_of(rng, (textured, textured, np.uint8(OUTSIDE), np.uint8(rng.integers(190)))),
-            paper,
-        )
+        textured = wrapping(rng, columns, rows, sheet.px_per_mm)[0]
+        covers: tuple[Array | int, ...] = (textured, textured, OUTSIDE, int(rng.integers(190)))
+        paper = np.where(covered, one_of(rng, covers), paper)
     bend = Bend(
         rng,
-        *paper.shape[::-1],
+        columns,
+        rows,
         sheet.px_per_mm,
         one_of(rng, (0, 0.15, 0.4, 0.7)),
         one_of(rng, (0, 0.03, 0.09)),
@@ -70,10 +69,8 @@ def line_example(rng: Random, fonts: Fonts, width: int, height: int) -> Example:
     picture = photograph(rng, bend.apply(paper, cv2.BORDER_REPLICATE), conditions)
 
     ends = [strip.x - strip.width / 2, strip.x + strip.width / 2]
-    unbent = np.interp(
-        np.arange(paper.shape[1]), line.bounds[::2] + (-1e3, 1e3), seen.bounds[::2] + (-1e3, 1e3)
-    )
-    covered |= (unbent < ends[0]) | (unbent > ends[1])
+    bent = np.arange(columns) + (seen.x - line.x)
+    covered |= (bent < ends[0]) | (bent > ends[1])
     character = np.ones((round(cap * 0.6),) * 2, np.uint8)
     covered |= cv2.erode(picture, character) > _WASHED_OUT
     spelled = _legible(text, spans, own_ink, covered)
@@ -198,7 +195,7 @@ def _covers(rng: Random, line: TurnedBox, shape: tuple[int, ...]) -> Array:
         )
     elif kind < 0.14:
         x, y = line.centre + rng.uniform(-0.5, 0.5, 2) * (line.width, 2 * cap)
-        cover(x, y, *rng.uniform(0.3, 2, 2) * cap, rng.uniform(0, math.pi))
+        cover(x, y, rng.uniform(0.3, 2) * cap, rng.uniform(0.3, 2) * cap, rng.uniform(0, math.pi))
     return covered > 0
 
 

@@ -42,7 +42,9 @@ def frame_example(rng: Random, fonts: Fonts, width: int, height: int) -> Example
     if rng.random() < 0.14:
         angle = rng.uniform(0, math.tau) if rng.random() < 0.6 else rng.integers(4) * math.pi / 2
         length = size.max() * rng.uniform(0.6, 1.02)
-        scene.add_alone(_label(rng, fonts, length, rng.random() < 0.35), *size / 2, angle)
+        scene.add_alone(
+            _label(rng, fonts, length, rng.random() < 0.35), size[0] / 2, size[1] / 2, angle
+        )
         return scene.example()
     length = size.max() * (
         log_uniform(rng, 0.085, 0.3) if rng.random() < 0.7 else rng.uniform(0.3, 0.9)
@@ -56,7 +58,7 @@ def frame_example(rng: Random, fonts: Fonts, width: int, height: int) -> Example
     if rng.random() < 0.6:
         angle = rng.uniform(0, math.pi) * (rng.random() < 0.4)
         sides = size * (1, rng.uniform(0.55, 1)) * (rng.uniform(0.7, 1) if angle else 1)
-        scene.view = TurnedBox(*size / 2, *sides, angle)
+        scene.view = _box(size / 2, sides, angle)
     return scene.example()
 
 
@@ -81,16 +83,11 @@ def close_up_example(rng: Random, fonts: Fonts, width: int, height: int) -> Exam
         turn = rng.uniform(0, math.tau)
         outward = np.array([math.cos(turn), math.sin(turn)])
         if rng.random() < 0.5:
-            scene.add(
-                label,
-                rng.random() < 0.3,
-                *((x, y) + outward * length * rng.uniform(0.85, 1.3)),
-                turn,
-                15,
-            )
+            x, y = (x, y) + outward * length * rng.uniform(0.85, 1.3)
+            scene.add(label, rng.random() < 0.3, x, y, turn, 15)
         else:
             centre = (x, y) - outward * (1000 - length * rng.uniform(0.05, 0.6))
-            scene.view = TurnedBox(*centre, 2000, 2000, turn)
+            scene.view = _box(centre, np.full(2, 2000), turn)
     return scene.example()
 
 
@@ -107,6 +104,10 @@ def _label(rng: Random, fonts: Fonts, length: float, is_bare: bool) -> PrintedLa
     scale = px_per_mm / label.px_per_mm
     ink = cv2.resize(label.ink, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
     return PrintedLabel(ink, px_per_mm, label.truth.mapped(_scaling(scale)))
+
+
+def _box(centre: Array, sides: Array, angle: float) -> TurnedBox:
+    return TurnedBox(centre[0], centre[1], sides[0], sides[1], angle)
 
 
 def _scaling(scale: float) -> Array:
@@ -164,7 +165,7 @@ class _Scene:
         for _ in range(rng.integers(1, 4) * (rng.random() < 0.4)):
             sides = rng.uniform((0.2, 0.04), (0.95, 0.35)) * (label.width, label.height)
             offset = rng.uniform(-0.5, 0.5, 2) * ((label.width, label.height) - sides)
-            patch = TurnedBox(*(label.centre + offset @ label.axes), *sides, label.angle)
+            patch = _box(label.centre + offset @ label.axes, sides, label.angle)
             parts = (truth.line, *truth.other_lines, *truth.logos, *truth.barcodes)
             if all(patch.shared_area(part) < 0.15 * part.area for part in parts):
                 cv2.fillConvexPoly(
@@ -207,4 +208,4 @@ class _Scene:
         if shows.mean() < (0.2 if name == "label" else 0.4):
             return None
         low, high = own[shows].min(0), own[shows].max(0)
-        return TurnedBox(*((low + high) / 2 @ box.axes + box.centre), *(high - low), box.angle)
+        return _box((low + high) / 2 @ box.axes + box.centre, high - low, box.angle)

@@ -1,0 +1,76 @@
+"""From the code reader's columns of probabilities to the codes that a line may be."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+import numpy as np
+
+from depot_core.arrays import Array
+from waybill_sorter.alphabet import ALPHABET
+from waybill_sorter.grammar import Grammar, SortCode
+
+_BEAM = 12
+_NEGLIGIBLE = 2e-5
+_LEAST_SPACING = 0.02
+"""The least share of a text's probability that its spaces, as the grammar has them, must hold."""
+
+
+@dataclass(frozen=True)
+class Spelling:
+    """One look at a line."""
+
+    text: str
+    """The likeliest, whether or not it fits."""
+    code: SortCode | None = None
+    """The likeliest that fits."""
+    probability: float = 0.0
+    """Of `code`, among all texts: a grammar never makes an unlikely reading look sure."""
+
+
+def likely_texts(columns: Array) -> list[tuple[str, float]]:
+    """CTC prefix search: texts with their probabilities over all alignments, likeliest first."""
+    steps, symbols = np.nonzero(columns > _NEGLIGIBLE)
+    options: list[list[tuple[str, float]]] = [[] for _ in columns]
+    for step, index, chance in zip(
+        steps.tolist(), symbols.tolist(), columns[steps, symbols].tolist()
+    ):
+        options[step].append((ALPHABET[index] if index else "", chance))
+    # A state is the text so far, and the last column's symbol, whose repeat is no new one.
+    beam = {("", ""): 1.0}
+    for column in options:
+        after: dict[tuple[str, str], float] = defaultdict(float)
+        for (text, last), so_far in beam.items():
+            for symbol, chance in column:
+                if so_far * chance > _NEGLIGIBLE or not after:
+                    after[text if symbol == last else text + symbol, symbol] += so_far * chance
+        beam = after if len(after) <= _BEAM else dict(sorted(after.items(), key=_falling)[:_BEAM])
+    texts: dict[str, float] = defaultdict(float)
+    for (text, _), chance in beam.items():
+        texts[text.strip()] += chance
+    return sorted(texts.items(), key=_falling)
+
+
+def spell(columns: Array, grammar: Grammar) -> Spelling:
+    texts = likely_texts(columns)
+    # Doubt about a space is no doubt about the route, so texts that differ only there are pooled.
+    pools: dict[str, list[tuple[str, float]]] = defaultdict(list)
+    for text, chance in texts:
+        pools[text.replace(" ", "")].append((text, chance))
+    codes: dict[str, tuple[SortCode, float]] = {}
+    for pool in pools.values():
+        total = sum(chance for _, chance in pool)
+        spaced = (text for text, chance in pool if chance >= _LEAST_SPACING * total)
+        code = next(filter(None, map(grammar.parse, spaced)), None)
+        if code:
+            key = code.text.replace(" ", "")
+            first, before = codes.get(key, (code, 0.0))
+            codes[key] = first, before + total
+    if not codes:
+        return Spelling(texts[0][0])
+    return Spelling(texts[0][0], *max(codes.values(), key=lambda entry: entry[1]))
+
+
+def _falling(entry: tuple[object, float]) -> float:
+    return -entry[1]
