@@ -80,7 +80,7 @@ class Decision:
     """The one verdict on a parcel. Times are seconds on the clock of the camera's stamps."""
 
     id: str
-    """`<run>-<number>`. It is the id of the parcel's label, or of the first of several."""
+    """`<run>-<number>`. It is the id of its label: of several, the first that was read."""
     stamp: float
     """When `motion` holds: the stamp of the frame that led to it, or the time of a tick."""
     frame_id: str
