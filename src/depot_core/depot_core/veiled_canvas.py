@@ -15,7 +15,7 @@ _LEAST_ROOM = (400, 160)
 """The width and height that a label needs, however thin the frame is."""
 _WIDEST_INSET = 16
 # In cells along the frame's longer side, so that a close-up hides as much as a wide view does.
-_STROKE_CELLS, _WIDEST_STROKE, _SHOWN_CELLS = 192, 7, 64
+_STROKE_CELLS, _WIDEST_STROKE, _SHOWN_CELLS = 384, 17, 64
 
 
 class VeiledCanvas(Canvas):
@@ -37,8 +37,11 @@ class VeiledCanvas(Canvas):
     def unveil(self, box: TurnedBox) -> None:
         """Show that part of the frame as it is."""
         shown = TurnedBox.from_corners(self.pixels(box.corners))
-        size = max(round(shown.width), 1), max(round(shown.height), 1)
-        patch, back = _bgr(box.cut_out(self._source, *size)), shown.from_patch(*size)
+        width, height = (min(max(round(s), 1), _LONGEST) for s in (shown.width, shown.height))
+        patch, back = (
+            _bgr(box.cut_out(self._source, width, height)),
+            shown.from_patch(width, height),
+        )
         whole = self.image.shape[1::-1]
         cv2.warpAffine(patch, back, whole, self.image, borderMode=cv2.BORDER_TRANSPARENT)
 
