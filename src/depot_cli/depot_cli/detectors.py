@@ -36,7 +36,8 @@ class Detector:
     """A detector's settings, its files, its pipeline, and how the pipeline's results are shown."""
 
     node_name: str
-    defaults: DetectorSettings
+    defaults: Any
+    """Of its own subclass of DetectorSettings."""
     make_reader: Callable[[Any, Path | None], Reader]
     """From the settings and `--camera-info`."""
     make_pipeline: Callable[[Any], Any]

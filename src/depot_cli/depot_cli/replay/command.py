@@ -29,20 +29,22 @@ _CALIBRATION = _option("--calibration", "FILE", "A mount from `depot calibrate`,
 _TOPIC = _option("--topic", "NAME", "The topic of frames, if the bag has several.")
 _INFO_TOPIC = _option("--info-topic", "NAME", "The CameraInfo topic, if it is not found.")
 _TF_NAMESPACE = _option("--tf-namespace", "NAME", "The namespace of tf and tf_static.")
+_TRIGGER_TOPIC = _option("--trigger-topic", "NAME", "Waybills: the photo-eye's topic; '' for none.")
+_SPEED_TOPIC = _option("--speed-topic", "NAME", "Waybills: the belt speed's topic; '' for none.")
 _TARGET = _option(
     "--target",
     "[SECONDS:]WHAT",
-    "Select a target by ID or by X,Y,Z,YAW in the fixed frame, or `release` it; repeatable.",
+    "Pallets: select one by ID or by X,Y,Z,YAW in the fixed frame, or `release` it; repeatable.",
 )
 _OUTPUT = _option("--output", "FILE.mcap", "Write a bag of the results, frames and TF.")
-_REPORT = _option("--report", "FILE.html", "Write a page of poses, latency and drop-outs.")
+_REPORT = _option("--report", "FILE.html", "Write a page of results, latency and drop-outs.")
 _SAVE_BASELINE = _option("--save-baseline", "FILE", "Save the results, to compare with later.")
 _BASELINE = _option(
     "--baseline", "FILE", f"Compare with those; exit {EXIT_DIFFERS} if they differ."
 )
 _TOLERANCE = _option("--tolerance", "NAME=VALUE", "position, angle, score, bbox or frames.")
 _JUNIT = _option("--junit", "FILE.xml", "Write each bag's outcome as a JUnit test.")
-_PUBLISH = typer.Option(False, "--publish", help="Only play the camera and TF to live nodes.")
+_PUBLISH = typer.Option(False, "--publish", help="Only play the sensors and TF to live nodes.")
 _DOMAIN = _option("--domain", "N", "Publish in that ROS domain, not in an idle one on loopback.")
 _NAMESPACE = _option("--namespace", "NAME", "Publish in that namespace.")
 _RATE = _option("--rate", "X", "Publish X times as fast as it was recorded.")
@@ -61,6 +63,8 @@ def replay(
     topic: Optional[str] = _TOPIC,
     info_topic: Optional[str] = _INFO_TOPIC,
     tf_namespace: Optional[str] = _TF_NAMESPACE,
+    trigger_topic: Optional[str] = _TRIGGER_TOPIC,
+    speed_topic: Optional[str] = _SPEED_TOPIC,
     target: Optional[List[str]] = _TARGET,
     output: Optional[Path] = _OUTPUT,
     report: Optional[Path] = _REPORT,
@@ -89,6 +93,9 @@ def replay(
     of_results = {"--json": as_json, "--draw": draw, "--target": target, "--baseline": baseline}
     of_publishing = {"--domain": domain, "--namespace": namespace, "--rate": rate}
     _refuse(publish, {**of_results, **written}, "cannot go with --publish, which runs no detector")
+    of_a_belt = {"--trigger-topic": trigger_topic, "--speed-topic": speed_topic}
+    _refuse(kind is not options.Kind.WAYBILL, of_a_belt, "is only for waybills")
+    _refuse(kind is not options.Kind.PALLET, {"--target": target}, "is only for pallets")
     _refuse(not publish, of_publishing, "needs --publish")
     _refuse(baseline is None, {"--tolerance": tolerance}, "needs --baseline")
     _refuse(camera_info is not None, {"--info-topic": info_topic}, "cannot go with --camera-info")
@@ -108,6 +115,9 @@ def replay(
     settings, node_settings = options.chosen_with_node_settings(
         detector.defaults, detector.node_name, config, param, threads
     )
+    # Some settings name files, such as a model or a routing table.
+    texts = (getattr(settings, one.name) for one in settings.declarations() if one.type is str)
+    _refuse_overwriting([Path(text) for text in texts if text], written)
     replayer = detector.load_replayer()
     frames = FramePool(node_settings.tf_prefix + replayer.frame_stem)
     rig = Rig(
@@ -117,7 +127,12 @@ def replay(
         read_mount(calibration) if calibration else None,
         frames,
     )
-    choice = TopicChoice(topic, info_topic, tf_namespace, camera_info is not None)
+    sensors = {
+        sensor.name: named
+        for sensor in replayer.bag_input.sensors
+        if (named := of_a_belt[sensor.option]) is not None
+    }
+    choice = TopicChoice(topic, info_topic, tf_namespace, camera_info is not None, sensors)
     source = Source(replayer.bag_input, choice, rig)
     if publish:
         from depot_cli.replay.publish import publish as publish_bag

@@ -53,6 +53,8 @@ class Tally:
         self._source = source
         self.processed = self.skipped = 0
         self.seconds = 0.0
+        self.decided: Counter[str | None] = Counter()
+        """By the reason for a reject."""
         self._counts: Counter[str] = Counter()
         self._first: dict[str, str] = {}
 
@@ -64,8 +66,13 @@ class Tally:
                 report_error(f"{self._source}: frame {step.number}: {step.error}")
             return
         self.processed += 1
+        self.decided.update(made["reason"] for made in step.outcome.fields.get("decisions", ()))
         for warning in (*step.placed.situation.placement.warnings, *step.outcome.warnings):
             self._note(warning)
+
+    def decisions_text(self) -> str:
+        counts = (f"{count} {reason or 'routed'}" for reason, count in self.decided.most_common())
+        return f"{sum(self.decided.values())} decided: {', '.join(counts).replace('_', ' ')}"
 
     def warnings(self) -> list[str]:
         total = self.processed + self.skipped

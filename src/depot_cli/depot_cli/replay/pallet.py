@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import math
 from functools import partial
-from typing import Any, Iterable, Iterator, Sequence
+from typing import Any, Iterator, Sequence
 
 from depot_cli.replay.pallet_targets import TargetPlan
-from depot_cli.replay.steps import Outcome, Replayer
+from depot_cli.replay.steps import Follower, Messages, Outcome, Replayer, only
 from depot_core.bags.inputs import DEPTH
 from depot_core.bags.making import make
 from depot_core.bags.playback import PlacedFrame
@@ -21,7 +21,7 @@ from pallet_perception.result import CLASS_ID
 _POSE = ("frame_id", "position", "orientation")
 
 
-class PalletFollower:
+class PalletFollower(Follower):
     """Runs the node's Guide, and calls it as the node's services and its timer would."""
 
     def __init__(self, pipeline: PalletPipeline, frames: FramePool, targets: Sequence[str]) -> None:
@@ -48,7 +48,7 @@ class PalletFollower:
             partial(self._messages, placed, result),
         )
 
-    def tick(self, now: float) -> Iterable[tuple[str, Any]]:
+    def tick(self, now: float) -> Messages:
         if not abs(now - self._status_at) >= messages.HEARTBEAT_SECONDS:
             return ()
         self._status_at = now
@@ -81,23 +81,19 @@ def _baseline_facts(fields: dict[str, Any]) -> dict[str, Any]:
     """What a truck acts on. Covariances and words for people are left free to change."""
     detections = [
         {
-            **_only(found, ("class_id", "id", "score", "bbox", "position", "orientation")),
-            **_only(found, ("face_width", "pallet_type")),
-            "pockets": [_only(pocket, ("y", "z", "clear")) for pocket in found["pockets"]],
-            "tracked": _only(found["tracked"], _POSE),
+            **only(found, ("class_id", "id", "score", "bbox", "position", "orientation")),
+            **only(found, ("face_width", "pallet_type")),
+            "pockets": [only(pocket, ("y", "z", "clear")) for pocket in found["pockets"]],
+            "tracked": only(found["tracked"], _POSE),
         }
         for found in fields["detections"]
     ]
     status = ("state", "ok_to_enter", "reason_code", "target_id", "carried_id", "predicted")
     return {
         "detections": detections,
-        "dock_pose": fields["dock_pose"] and _only(fields["dock_pose"], _POSE),
-        "status": _only(fields["status"], status),
+        "dock_pose": fields["dock_pose"] and only(fields["dock_pose"], _POSE),
+        "status": only(fields["status"], status),
     }
 
 
-def _only(fields: dict[str, Any], names: Sequence[str]) -> dict[str, Any]:
-    return {name: fields[name] for name in names}
-
-
-REPLAYER = Replayer(DEPTH, CLASS_ID, PalletFollower, _baseline_facts)
+REPLAYER = Replayer(DEPTH, CLASS_ID, PalletFollower, _baseline_facts, needs_odometry=True)

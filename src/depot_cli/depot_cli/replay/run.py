@@ -6,22 +6,22 @@ import time
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Callable, Iterator, Sequence
+from typing import Any, Callable, Sequence
 
 from depot_cli.detectors import Detector
 from depot_cli.output import report_error, report_progress, report_warning
 from depot_cli.replay.baseline import Baseline, BaselineWriter, Comparison
 from depot_cli.replay.console import PictureSaver, Printer, Tally
+from depot_cli.replay.driving import Drive
 from depot_cli.replay.ending import Ending
 from depot_cli.replay.junit import junit_xml
 from depot_cli.replay.report.page import report_page
 from depot_cli.replay.report.timeline import Timeline
 from depot_cli.replay.results_bag import ResultsBag
 from depot_cli.replay.source import Source
-from depot_cli.replay.steps import Follower, Sink, Step
+from depot_cli.replay.steps import Follower, Sink
 from depot_cli.replay.tolerances import Tolerances
 from depot_core.bags.discovery import CameraTopics
-from depot_core.bags.playback import BadFrame, PlacedFrame, Playback
 from depot_core.bags.storage import BagError
 from depot_core.bags.writer import new_bag
 from depot_core.errors import DepotError
@@ -52,7 +52,8 @@ class Replay:
     ) -> None:
         self._kind, self._detector, self._source = kind, detector, source
         self._wanted, self._pipeline = wanted, pipeline
-        self._baseline_facts = detector.load_replayer().baseline_facts
+        self._replayer = detector.load_replayer()
+        self._baseline_facts = self._replayer.baseline_facts
         self._baseline: Baseline | None = None
         self._saver: BaselineWriter | None = None
 
@@ -100,23 +101,24 @@ class Replay:
         self, ending: Ending, follower: Follower, sinks: list[Sink], comparison: Comparison | None
     ) -> None:
         wanted, path = self._wanted, ending.path
-        tally, timeline, results = Tally(path), Timeline(), None
+        tally, timeline, results = Tally(path), Timeline(self._replayer.needs_odometry), None
         with ExitStack() as files:
             bag, topics, playback = files.enter_context(self._source.open(path))
             page = files.enter_context(written_whole(wanted.report)) if wanted.report else None
             if wanted.results_bag is not None:
                 writer = files.enter_context(new_bag(wanted.results_bag))
-                results = ResultsBag(writer, self._detector.node_name, self._source.kind)
-            optional = (results, timeline if page else None)
-            sinks = [tally, *sinks, *(sink for sink in optional if sink is not None)]
+                results = ResultsBag(writer, self._detector.node_name, self._replayer)
+            sinks = [tally, *sinks, *([timeline] if page else [])]
             started = time.perf_counter()
-            for step in _steps(playback, follower, results):
+            for step in Drive(follower, self._replayer.tick_seconds, results).steps(playback):
                 for sink in sinks:
                     sink.take(step)
             report_progress(
                 f"{path}: {tally.processed} frames processed and {tally.skipped} skipped; "
                 f"{tally.seconds:.1f} s of recording took {time.perf_counter() - started:.1f} s"
             )
+            if tally.decided:
+                report_progress(f"{path}: {tally.decisions_text()}")
             ending.warnings += [*bag.problems, *tally.warnings()]
             errors = follower.unmet_requests() if tally.processed else ["no frame could be used"]
             ending.errors += [f"{path}: {error}" for error in errors]
@@ -138,25 +140,6 @@ class Replay:
             "Model": f"{model.sha256[:12]} on {model.provider}",
             "Settings": ", ".join(changed) or "the defaults",
         }
-
-
-def _steps(
-    playback: Playback, follower: Follower, results: ResultsBag | None
-) -> Iterator[Step | BadFrame]:
-    for event in playback:
-        if results is not None:
-            results.copy(event)
-        if isinstance(event, BadFrame):
-            yield event
-        elif isinstance(event, PlacedFrame):
-            started = time.perf_counter()
-            result = follower.step(event)
-            latency_ms = 1000 * (time.perf_counter() - started)
-            yield Step(event, latency_ms, follower.describe(event, result))
-        elif playback.now is not None:
-            messages = follower.tick(playback.now)
-            if results is not None:
-                results.add(event.time_ns, messages)
 
 
 def _picture_folders(paths: Sequence[Path], folder: Path | None) -> list[Path | None]:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Iterator
 
 from depot_cli.output import report_progress
-from depot_core.bags.discovery import CameraTopics, TopicChoice, find_topics
+from depot_core.bags.discovery import CameraTopics, TopicChoice, find_topics, unused_sensors
 from depot_core.bags.inputs import BagInput
 from depot_core.bags.playback import Playback, Rig
 from depot_core.bags.reader import Bag, open_bag
@@ -29,4 +29,6 @@ class Source:
             others = f", with {', '.join(topics.names[1:])}" if topics.names[1:] else ""
             count = bag.counts[topics.frames]
             report_progress(f"{path}: {count} frames on {topics.frames}{others}")
+            for note in unused_sensors(bag, self.kind, self.choice, topics):
+                report_progress(f"{path}: {note}")
             yield bag, topics, Playback(bag, topics, self.kind, self.rig)

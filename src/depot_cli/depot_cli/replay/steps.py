@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import Any, Callable, Iterable, Protocol, Sequence
+from typing import Any, Callable, Iterable, Protocol, Sequence, Tuple
 
 from depot_core.arrays import Array
 from depot_core.bags.inputs import BagInput
-from depot_core.bags.playback import BadFrame, PlacedFrame
+from depot_core.bags.playback import BadFrame, PlacedFrame, SensorReading
 from depot_core.frame_names import FramePool
+
+Messages = Iterable[Tuple[str, Any]]
+"""Topics as the node names them, and messages made for a bag."""
 
 
 @dataclass(frozen=True)
@@ -24,24 +28,39 @@ class Outcome:
     text: Callable[[], list[str]]
     picture: Callable[[], Array]
     """Can be kept, and called after later frames."""
-    messages: Callable[[], Iterable[tuple[str, Any]]]
-    """Topics as the node names them, and messages made for a bag."""
+    messages: Callable[[], Messages]
 
 
-class Follower(Protocol):
+class Follower(ABC):
     """A detector's state over one bag: all that its node does besides talking."""
 
+    @abstractmethod
     def step(self, placed: PlacedFrame) -> Any:
         """The work that is timed."""
 
+    @abstractmethod
     def describe(self, placed: PlacedFrame, result: Any) -> Outcome:
         """Of the result that `step` has just given."""
 
-    def tick(self, now: float) -> Iterable[tuple[str, Any]]:
-        """What the node's timers would publish between frames."""
+    @abstractmethod
+    def tick(self, now: float) -> Messages:
+        """What the node's timers would publish between frames. See `Replayer.tick_seconds`."""
+
+    def hear(self, reading: SensorReading) -> None:
+        """Only a detector whose input names sensors is told of any."""
+        raise NotImplementedError
+
+    def finish(self) -> Messages:
+        """What the node would publish as it stops."""
+        return ()
+
+    def completed(self, outcome: Outcome) -> Outcome:
+        """The last outcome that was described, with what has come about since."""
+        return outcome
 
     def unmet_requests(self) -> list[str]:
         """At the end, why each of the user's requests that was never granted was not."""
+        return []
 
 
 @dataclass(frozen=True)
@@ -55,6 +74,15 @@ class Replayer:
     """From the pipeline, the names for its TF frames, and the texts of `--target`."""
     baseline_facts: Callable[[dict[str, Any]], dict[str, Any]]
     """Picks from a frame's JSON what a baseline keeps and compares."""
+    tick_seconds: float | None = None
+    """The period of ticks on the recorder's clock. None ticks at each transform, on the robot's."""
+    needs_odometry: bool = False
+    frames_are_private: bool = False
+    """Whether they show personal details, which no output may then hold."""
+
+
+def only(fields: dict[str, Any], names: Sequence[str]) -> dict[str, Any]:
+    return {name: fields[name] for name in names}
 
 
 @dataclass(frozen=True)

@@ -5,12 +5,12 @@ from __future__ import annotations
 import contextlib
 import itertools
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import PurePosixPath
-from typing import Any, Iterable, Iterator, Sequence
+from typing import Any, Iterable, Iterator, Mapping, Sequence
 
 from depot_core.bags import types
-from depot_core.bags.inputs import BagInput
+from depot_core.bags.inputs import BagInput, Sensor
 from depot_core.bags.reader import Bag, decode
 from depot_core.bags.storage import BagError
 from depot_core.errors import FrameError
@@ -28,6 +28,8 @@ class TopicChoice:
     camera_info: str | None = None
     tf_namespace: str | None = None
     has_calibration_file: bool = False
+    sensors: Mapping[str, str] = field(default_factory=dict)
+    """Topics by the node's names for them. An empty one is done without."""
 
 
 @dataclass(frozen=True)
@@ -38,10 +40,13 @@ class CameraTopics:
     camera_info: str | None
     tf: str | None
     tf_static: str | None
+    sensors: Mapping[str, str] = field(default_factory=dict)
+    """The node's names by the bag's topics."""
 
     @property
     def names(self) -> list[str]:
-        return [name for name in (self.frames, self.camera_info, self.tf, self.tf_static) if name]
+        names = (self.frames, self.camera_info, self.tf, self.tf_static, *self.sensors)
+        return [name for name in names if name]
 
 
 def first_messages(bag: Bag, topic: str) -> Iterator[Any]:
@@ -60,9 +65,24 @@ def find_topics(bag: Bag, kind: BagInput, choice: TopicChoice) -> CameraTopics:
         if choice.tf_namespace is not None and not (tf or tf_static):
             found = _listed(_of_type(bag, [types.TF_MESSAGE]))
             raise BagError(f"it has no TF in '{choice.tf_namespace}'; its TF topics: {found}")
+        sensors = {
+            topic: sensor.name
+            for sensor in kind.sensors
+            if (topic := _sensor_topic(bag, frames, sensor, choice))
+        }
     except BagError as error:
         raise BagError(f"{bag.path}: {error}") from None
-    return CameraTopics(frames, info, tf, tf_static)
+    return CameraTopics(frames, info, tf, tf_static, sensors)
+
+
+def unused_sensors(bag: Bag, kind: BagInput, choice: TopicChoice, found: CameraTopics) -> list[str]:
+    """A sentence for each sensor that was not found, though some topic has its type."""
+    settled = {*found.sensors.values(), *choice.sensors}
+    return [
+        f"no {sensor.name} is used; if it is among {_listed(possible)}, give {sensor.option}"
+        for sensor in kind.sensors
+        if sensor.name not in settled and (possible := _of_type(bag, sensor.type_names))
+    ]
 
 
 def _frame_topic(bag: Bag, kind: BagInput, choice: TopicChoice) -> str:
@@ -106,10 +126,31 @@ def _infos_of(bag: Bag, frames: str) -> list[str]:
     in_same_frame = [name for name in infos if _frame_id(bag, name) == frame_id]
     beside = [name for name in infos if PurePosixPath(name).parent in (base, base.parent)]
     # The robots of a fleet name their frames alike.
-    others = {_top_namespace(name) for name in _of_type(bag, [bag.topics[frames].type_name])}
-    others -= {_top_namespace(frames)}
+    others = _other_cameras_namespaces(bag, frames)
     nearby = [name for name in in_same_frame if _top_namespace(name) not in others]
-    candidates = [name for name in beside if name in in_same_frame] or nearby or beside
+    return _nearest([name for name in beside if name in in_same_frame] or nearby or beside, frames)
+
+
+def _sensor_topic(bag: Bag, frames: str, sensor: Sensor, choice: TopicChoice) -> str | None:
+    if (chosen := choice.sensors.get(sensor.name)) is not None:
+        return _named(bag, chosen, sensor.type_names) if chosen else None
+    others = _other_cameras_namespaces(bag, frames)
+    possible = [
+        name
+        for name in _of_type(bag, sensor.type_names)
+        if sensor.usual_names.search(name) and _top_namespace(name) not in others
+    ]
+    exact = [name for name in possible if PurePosixPath(name).name == sensor.name]
+    found = _nearest(exact or possible, frames)
+    return _only(found, f"may be the {sensor.name}", sensor.option) if found else None
+
+
+def _other_cameras_namespaces(bag: Bag, frames: str) -> set[tuple[str, ...]]:
+    cameras = _of_type(bag, [bag.topics[frames].type_name])
+    return {_top_namespace(name) for name in cameras} - {_top_namespace(frames)}
+
+
+def _nearest(candidates: Sequence[str], frames: str) -> list[str]:
     deepest = max((_shared_depth(name, frames) for name in candidates), default=0)
     return [name for name in candidates if _shared_depth(name, frames) == deepest]
 

@@ -68,7 +68,18 @@ class Transforms:
     is_static: bool
 
 
-Event = Union[PlacedFrame, BadFrame, Transforms]
+@dataclass(frozen=True)
+class SensorReading:
+    """A message from one of the detector's other sensors."""
+
+    time_ns: int
+    name: str
+    """The node's for its topic."""
+    record: Record
+    message: Any
+
+
+Event = Union[PlacedFrame, BadFrame, Transforms, SensorReading]
 
 
 @dataclass(frozen=True)
@@ -96,7 +107,7 @@ class _Held:
 
 
 class Playback:
-    """Iterate over it once. Damaged TF and CameraInfo messages join the bag's `problems`."""
+    """Iterate over it once. Damaged messages that are not frames join the bag's `problems`."""
 
     def __init__(self, bag: Bag, topics: CameraTopics, kind: BagInput, rig: Rig) -> None:
         self._bag, self._topics, self._kind, self._rig = bag, topics, kind, rig
@@ -157,6 +168,8 @@ class Playback:
         try:
             if record.topic.type_name == types.CAMERA_INFO:
                 self._info = decode(record)
+            elif (sensor := self._topics.sensors.get(record.topic.name)) is not None:
+                yield SensorReading(record.time_ns, sensor, record, _of_any_release(record))
             else:
                 is_static = record.topic.name == self._topics.tf_static
                 yield self._add_transforms(self._recorded_tf.read(record), is_static)
@@ -235,6 +248,13 @@ class Playback:
                 f"no CameraInfo goes with {self._topics.frames}; give --info-topic or --camera-info"
             )
         return Calibration.from_camera_info(info)
+
+
+def _of_any_release(record: Record) -> Any:
+    try:
+        return decode(record)
+    except FrameError:
+        return decode(record, types.later_types())
 
 
 def _camera_info(calibration: Calibration) -> Any:

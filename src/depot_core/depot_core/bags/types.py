@@ -18,3 +18,9 @@ TF_MESSAGE = "tf2_msgs/msg/TFMessage"
 def standard_types() -> Any:
     """Humble's types, as a rosbags type store. Those of cameras and TF are every release's."""
     return get_typestore(Stores.ROS2_HUMBLE)
+
+
+@functools.lru_cache(maxsize=None)
+def later_types() -> Any:
+    """Those of the releases after Humble, in which sensor_msgs/Range has another field."""
+    return get_typestore(Stores.ROS2_IRON)

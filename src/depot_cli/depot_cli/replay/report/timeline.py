@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from depot_cli.replay.report.bounded import Histogram, Largest, Series
+from depot_cli.replay.report.verdicts import Verdicts
 from depot_cli.replay.steps import Step
 from depot_core.arrays import Array
 from depot_core.bags.playback import BadFrame
@@ -66,7 +67,8 @@ class Followed:
 class Timeline:
     """Works from the fields that every detector's JSON has, and from poses where there are some."""
 
-    def __init__(self) -> None:
+    def __init__(self, needs_odometry: bool = True) -> None:
+        self.verdicts = Verdicts()
         self.processed = self.skipped = self.with_detections = 0
         self.seconds = 0.0
         self.fixed_frame = ""
@@ -74,7 +76,8 @@ class Timeline:
         self.latencies, self.intervals = Histogram(), Histogram()
         self.objects: dict[str, Followed] = {}
         self.objects_dropped = 0
-        self.dropouts = {kind: Largest[Dropout](_MOST_DROPOUTS) for kind in DROPOUT_KINDS}
+        kinds = [kind for kind in DROPOUT_KINDS if needs_odometry or kind != NO_ODOMETRY]
+        self.dropouts = {kind: Largest[Dropout](_MOST_DROPOUTS) for kind in kinds}
         self.worst = {title: Largest[WorstFrame](_WORST_FRAMES) for title in (JUMP, LOST, SLOW)}
         self.states: list[tuple[float, str]] = []
         self.state_changes = 0
@@ -96,7 +99,9 @@ class Timeline:
         self.latency.add(step.seconds, step.latency_ms)
         self.latencies.add(step.latency_ms)
         self.worst[SLOW].add(step.latency_ms, WorstFrame(step, f"took {step.latency_ms:.1f} ms"))
-        self._run(NO_ODOMETRY, step.placed.situation.placement.not_fixed_because)
+        self.verdicts.take(step)
+        if NO_ODOMETRY in self.dropouts:
+            self._run(NO_ODOMETRY, step.placed.situation.placement.not_fixed_because)
         self._follow(step, {str(one["id"]): one for one in found if one.get("id") is not None})
         if step.outcome.state != self._state:
             self._state = step.outcome.state
@@ -155,7 +160,7 @@ class Timeline:
             is_recent = step.seconds - followed.last_seen < _MISS_SECONDS
             followed.first_miss = (followed.first_miss or step) if is_recent else None
         surplus = max(len(self.objects) - _MOST_OBJECTS, 0)
-        for followed in sorted(away, key=lambda one: one.frames)[:surplus]:
+        for followed in sorted(away, key=lambda one: (bool(one.first_miss), one.frames))[:surplus]:
             del self.objects[followed.identity]
             self.objects_dropped += 1
 
