@@ -12,8 +12,10 @@ import typer
 
 from depot_cli import options
 from depot_cli.output import report_progress
+from depot_core.errors import SettingsError
 
 if TYPE_CHECKING:
+    from depot_cli.detectors import Detector
     from depot_core.doctor.examination import Examination
     from depot_core.evidence.digest import Evidence
 
@@ -24,6 +26,12 @@ _LIVE_SECONDS, _BAG_SECONDS = 5.0, 60.0
 _BAG = typer.Argument(None, metavar="[BAG]", help="A recording; the live system unless given.")
 NAMESPACE = typer.Option("", "--namespace", metavar="NAME", help="Only this robot's topics.")
 TOPIC = typer.Option(None, "--topic", metavar="NAME", help="Only this topic of frames.")
+_KIND = typer.Option(
+    None,
+    "--kind",
+    metavar="KIND",
+    help="The detector to judge for; unless set, the cameras and settings tell it.",
+)
 _SECONDS = typer.Option(
     None,
     "--seconds",
@@ -40,6 +48,7 @@ _STRICT = typer.Option(False, "--strict", help=f"Exit {EXIT_FAULTS} on warnings 
 
 def doctor(
     bag: Optional[Path] = _BAG,
+    kind: Optional[options.Kind] = _KIND,
     namespace: str = NAMESPACE,
     topic: Optional[str] = TOPIC,
     seconds: Optional[float] = _SECONDS,
@@ -50,22 +59,25 @@ def doctor(
     strict: bool = _STRICT,
 ) -> None:
     """Name what is wrong with a bag or the live system, and the remedy."""
-    from depot_cli.detectors import load_detector
     from depot_cli.evidence import gather
     from depot_core.calibration import Calibration
-    from depot_core.doctor.cameras import Setup
+    from depot_core.doctor.cameras import Setup, camera_topics
     from depot_core.doctor.examination import examine
     from depot_core.evidence.digest import Scope
 
-    detector = load_detector(options.Kind.PALLET)
+    calibration = Calibration.from_yaml(camera_info) if camera_info else None
+    seconds = seconds or (_BAG_SECONDS if bag else _LIVE_SECONDS)
+    evidence = gather(bag, Scope(namespace, topic, seconds, _SAMPLES))
+    are_depth = camera_topics(evidence, calibration, mono16_is_depth=False).values()
+    likely = [options.Kind.PALLET, options.Kind.WAYBILL]
+    if are_depth and not any(are_depth):
+        likely.reverse()
+    detector = _first_that_takes(config, param, [kind] if kind else likely)
     choose = partial(
         options.chosen_with_node_settings, detector.defaults, detector.node_name, config
     )
     settings, node_settings = choose(param, None)
-    calibration = Calibration.from_yaml(camera_info) if camera_info else None
     model = detector.make_pipeline(settings).model
-    seconds = seconds or (_BAG_SECONDS if bag else _LIVE_SECONDS)
-    evidence = gather(bag, Scope(namespace, topic, seconds, _SAMPLES))
     if config is None:
         names = [one.name for one in (*settings.declarations(), *node_settings.declarations())]
         settings, node_settings = choose([*_in_use(evidence, names), *(param or ())], None)
@@ -74,6 +86,25 @@ def doctor(
     _show(examination, as_json)
     if any(strict or finding.level == "error" for finding in examination.findings):
         raise typer.Exit(EXIT_FAULTS)
+
+
+def _first_that_takes(
+    config: Optional[Path], param: Optional[List[str]], kinds: List[options.Kind]
+) -> "Detector":
+    """The detector whose settings these are. If they are none's, the fault is the first one's."""
+    from depot_cli.detectors import load_detector
+
+    faults = []
+    for detector in map(load_detector, kinds):
+        try:
+            options.chosen_with_node_settings(
+                detector.defaults, detector.node_name, config, param, None
+            )
+        except SettingsError as fault:
+            faults.append(fault)
+        else:
+            return detector
+    raise faults[0]
 
 
 def _in_use(evidence: "Evidence", names: List[str]) -> List[str]:

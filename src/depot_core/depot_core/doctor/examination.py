@@ -24,7 +24,8 @@ class Examination(NamedTuple):
 
 def examine(evidence: Evidence, setup: Setup, model: Model) -> Examination:
     """`model` is the detector's, as it loads on this machine."""
-    cameras, topics = [], camera_topics(evidence, setup)
+    cameras, offered = [], camera_topics(evidence, setup.calibration, setup.reads_depth)
+    topics = {name: depth for name, depth in offered.items() if setup.reads_depth or not depth}
     findings = [
         warning("bag", problem, "only what could be read was checked; record it again if needed")
         for problem in evidence.problems
@@ -35,7 +36,10 @@ def examine(evidence: Evidence, setup: Setup, model: Model) -> Examination:
         except BagError as cause:
             problem, _, remedy = str(cause).rpartition("; ")
             findings.append(error("camera", problem, remedy))
-    findings += traffic.check_silence(evidence, bool(topics))
+    findings += traffic.check_silence(evidence, bool(offered))
+    if offered and not topics:
+        problem = f"{evidence.path} has depth, but no colour or monochrome camera"
+        findings.append(error("camera", problem, "start or record it, or leave out --kind"))
     findings += traffic.check_qos(evidence)
     for camera in cameras:
         findings += _check_camera(evidence, camera, setup)
@@ -52,7 +56,7 @@ def _check_camera(evidence: Evidence, camera: Camera, setup: Setup) -> Iterator[
     yield from traffic.check_steadiness(evidence, camera, setup)
     yield from clocks.check_clocks(evidence, camera, setup)
     if not camera.is_depth:
-        yield from pictures.check_colour(evidence, camera)
+        yield from pictures.check_colour(evidence, camera, setup)
         return
     views = yield from pictures.check_depth(evidence, camera, setup)
     yield from check_frames(camera, setup, evidence.scope.namespace, views)

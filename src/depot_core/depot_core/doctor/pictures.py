@@ -13,12 +13,13 @@ from depot_core.colour import colour_pixels
 from depot_core.depth_units import metres_per_unit
 from depot_core.doctor.cameras import Camera, Setup
 from depot_core.doctor.findings import Finding, error, warning
-from depot_core.errors import CalibrationError, FrameError
+from depot_core.errors import CalibrationError, FrameError, NoCalibrationError
 from depot_core.evidence.digest import Evidence
 from depot_core.frame import DepthFrame
 from depot_core.messages import cloud_coordinates, depth_pixels
 from depot_core.placed_depth import placed_depth
 from depot_core.placement import Placement, place
+from depot_core.settings import DepthSettings
 
 View = Tuple[DepthFrame, Placement]
 _Decoded = TypeVar("_Decoded")
@@ -29,14 +30,17 @@ _USUAL_DEPTH = 2.5
 _UNITS = {"metres": 1.0, "centimetres": 0.01, "millimetres": 0.001, "tenths of a millimetre": 1e-4}
 
 
-def check_colour(evidence: Evidence, camera: Camera) -> Iterator[Finding]:
+def check_colour(evidence: Evidence, camera: Camera, setup: Setup) -> Iterator[Finding]:
     pictures = yield from _decoded(camera, colour_pixels)
     if pictures and all(np.ptp(picture, axis=(0, 1)).max() < 8 for picture in pictures):
         problem = f"the pictures on {camera.name} are blank"
         yield warning("camera", problem, "check the lens cap, the light and the exposure")
-    if pictures and camera.topics.camera_info:
+    given = None if setup.reads_depth else setup.calibration
+    if pictures and (given or camera.topics.camera_info):
         try:
-            evidence.calibration(camera.topics).camera_for(*pictures[0].shape[1::-1])
+            (given or evidence.calibration(camera.topics)).camera_for(*pictures[0].shape[1::-1])
+        except NoCalibrationError:
+            pass  # Most drivers send such a CameraInfo until they are given a real one.
         except CalibrationError as cause:
             remedy = "calibrate the camera if you need positions; reading does without"
             yield warning("calibration", f"{camera.name}: {cause}", remedy)
@@ -46,16 +50,18 @@ def check_depth(
     evidence: Evidence, camera: Camera, setup: Setup
 ) -> Generator[Finding, None, list[View]]:
     """Returns the frames, if they are sound enough to judge TF by."""
+    settings = setup.detector
+    assert isinstance(settings, DepthSettings)
 
     def view(message: Any) -> View:
         return placed_depth(
             message,
             lambda: setup.calibration or evidence.calibration(camera.topics),
-            setup.detector,
+            settings,
             lambda header, axes: place(header, axes, camera.transforms.tree, setup.node),
         )
 
-    unit_faults = list(_check_unit(camera, setup.detector.depth_unit))
+    unit_faults = list(_check_unit(camera, settings.depth_unit))
     yield from unit_faults
     try:
         views = yield from _decoded(camera, view)
@@ -66,7 +72,7 @@ def check_depth(
     if any(fault.level == "error" for fault in unit_faults):
         return []
     is_cloud = hasattr(camera.samples[0], "point_step")
-    as_range = setup.detector.depth_is_range and not is_cloud
+    as_range = settings.depth_is_range and not is_cloud
     if 2 * sum(is_bent(frame, as_range) for frame, _ in views) > len(views):
         problem, remedy = describe_bend(as_range)
         remedy = "make the cloud from z, or use the depth image" if is_cloud else remedy

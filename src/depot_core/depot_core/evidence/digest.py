@@ -25,7 +25,7 @@ FRAME_TYPES = (types.IMAGE, types.COMPRESSED_IMAGE, types.POINT_CLOUD)
 _TYPES = (*FRAME_TYPES, types.CAMERA_INFO, types.TF_MESSAGE, CLOCK, DIAGNOSTICS)
 _GLOBAL_TOPICS = ("/tf", "/tf_static", "/clock", "/diagnostics")
 _NOT_A_CAMERA = re.compile(r"lidar|velodyne|ouster|livox|costmap|/(debug_image|load_points)($|/)")
-_TRANSPORTS = ("compressed", "compressedDepth")
+_TRANSPORTS = ("compressed", "compressedDepth", "zstd")
 # Transforms are kept for this long on either side of the sampled frames.
 _TF_MARGIN_SECONDS = 2.0
 
