@@ -11,13 +11,16 @@ import numpy as np
 import pytest
 import yaml
 
+from depot_core.files import write_image
 from depot_sim.showcase import approach
+from parcel_scenes import CARRIERS, parcel_photo
 from recordings import FORMATS, drive, write_bag, write_folder
 
 pytestmark = pytest.mark.slow
 
 CHECKOUT = Path(__file__).parents[2]
-OLD_PACKAGES = ["onnxruntime==1.11.1", "opencv-python-headless==4.2.0.34", "numpy<2"]
+OLD_PACKAGES = ["onnxruntime==1.11.1", "numpy<2"]
+OLD_OPENCV = "opencv-python-headless==4.2.0.34"
 
 
 def run(*command):
@@ -38,6 +41,8 @@ def old_prefix(tmp_path_factory):
         pytest.skip(f"micromamba could not get Python 3.8: {error}")
     run(sys.executable, "-m", "pip", "wheel", "--no-deps", "--wheel-dir", folder, CHECKOUT)
     run(prefix / "bin" / "pip", "install", *OLD_PACKAGES, *folder.glob("*.whl"))
+    # Afterwards, since rapidocr asks for a newer one. We use its weights and none of its code.
+    run(prefix / "bin" / "pip", "install", OLD_OPENCV)
     return prefix
 
 
@@ -65,6 +70,23 @@ def test_it_finds_the_same_poses(old_prefix, tmp_path):
     np.testing.assert_allclose(poses(old_prefix / "bin" / "depot"), here, atol=1e-3)
 
 
+def test_it_reads_the_same_sort_codes(old_prefix, tmp_path):
+    truths = []
+    for number, carrier in enumerate(CARRIERS):
+        picture, truth = parcel_photo(carrier, seed=number, degrees=40 * number)
+        write_image(tmp_path / "in" / f"{number}.png", picture)
+        truths.append(truth.code.text)
+
+    def readings(*depot):
+        output = run(*depot, "detect", "waybill", tmp_path / "in", "--json", "--draw", tmp_path)
+        frames = map(json.loads, output.splitlines())
+        return [(d["sort_code"], d["carrier"]) for f in frames for d in f["detections"]]
+
+    here = readings(sys.executable, "-m", "depot_cli")
+    assert [code for code, _ in here] == truths
+    assert readings(old_prefix / "bin" / "depot") == here
+
+
 def test_it_replays_bags_to_the_same_baseline(old_prefix, tmp_path):
     messages = list(drive(list(approach(6)), 6, hertz=5))
     bags = [write_bag(tmp_path / "a", messages, kind) for kind in FORMATS]
@@ -79,5 +101,6 @@ def test_it_replays_bags_to_the_same_baseline(old_prefix, tmp_path):
 
 def test_the_code_that_needs_ros_compiles(old_prefix):
     packages = next(old_prefix.glob("lib/python3.8/site-packages"))
-    sources = [packages / name for name in ("depot_ros", "depot_cli", "pallet_perception")]
+    names = ("depot_ros", "depot_cli", "pallet_perception", "waybill_sorter")
+    sources = [packages / name for name in names]
     run(old_prefix / "bin" / "python", "-m", "compileall", "-qf", *sources)

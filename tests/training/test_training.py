@@ -1,7 +1,6 @@
 """Data, losses, the loop and export, on networks small enough to train in a test."""
 
 import numpy as np
-import onnx
 import pytest
 import torch
 
@@ -10,22 +9,15 @@ from depot_core.errors import DepotError, ModelError, SettingsError
 from depot_core.inference import Model
 from depot_training import loop
 from depot_training.anchors import cluster_shapes
-from depot_training.export import REFUSED_OPERATORS
 from depot_training.pallet.augment import augment
 from depot_training.pallet.dataset import TARGET
 from depot_training.pallet.detector_task import DetectorTask
 from depot_training.recipe import load_recipe
 from depot_training.shards import load_split
 from depot_training.simulate import make_example, simulate
-from depot_training.workflow import TASKS, export_checkpoint, train_recipe
+from depot_training.workflow import export_checkpoint, train_recipe
 from pallet_perception.pipeline import MODELS
-
-
-def brief(name, **training):
-    recipe = load_recipe(name)
-    recipe["data"]["examples"] = 40
-    recipe["training"].update({"steps": 6, "batch": 4, "bfloat16": False, **training})
-    return recipe
+from trained_models import assert_suits_the_tx2, brief, network_in
 
 
 @pytest.fixture(scope="module")
@@ -33,14 +25,6 @@ def data(tmp_path_factory):
     folder = tmp_path_factory.mktemp("examples")
     simulate(brief("pallet"), folder)
     return folder
-
-
-def network_in(checkpoint):
-    saved = loop.load_checkpoint(checkpoint)
-    task = TASKS[saved["recipe"]["kind"]](**saved["recipe"]["network"])
-    network = task.build(None)
-    network.load_state_dict(saved["weights"])
-    return saved["recipe"], task, network.eval()
 
 
 def assert_exported_alike(model_path):
@@ -141,13 +125,7 @@ def test_each_recipe_trains_and_exports(name, tmp_path):
 @pytest.mark.parametrize("name", ["pallet", "pallet_edges"])
 def test_a_shipped_model_suits_the_tx2_and_is_its_recipes(name):
     path = MODELS / f"{name}.onnx"
-    model, metadata = onnx.load(path), Model(path, name).metadata
-    assert path.stat().st_size < 6e6
-    assert (model.ir_version, model.opset_import[0].version) == (7, 13)
-    assert not REFUSED_OPERATORS & {node.op_type for node in model.graph.node}
-    assert all(d.dim_value for value in model.graph.input for d in value.type.tensor_type.shape.dim)
-    assert metadata["recipe"] == load_recipe(name)
-    assert metadata["steps"] == metadata["recipe"]["training"]["steps"]
+    assert_suits_the_tx2(path)
     assert_exported_alike(path)
 
 

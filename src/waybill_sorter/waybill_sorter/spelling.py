@@ -11,7 +11,7 @@ from depot_core.arrays import Array
 from waybill_sorter.alphabet import ALPHABET
 from waybill_sorter.grammar import Grammar, SortCode
 
-_BEAM = 12
+_BEAM = 16
 _NEGLIGIBLE = 2e-5
 _LEAST_SPACING = 0.02
 """The least share of a text's probability that its spaces, as the grammar has them, must hold."""

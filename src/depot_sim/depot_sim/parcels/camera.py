@@ -50,10 +50,8 @@ def photograph(
         picture = cv2.filter2D(
             picture, -1, _streak(rng.uniform(0, conditions.motion), rng.uniform(0, math.pi))
         )
-    picture += (
-        rng.standard_normal(picture.shape, np.float32) * rng.uniform(0.1, 1) * conditions.noise
-    )
-    taken: Array = np.clip(picture, 0, 255).astype(np.uint8)
+    noise = rng.standard_normal(picture.shape, np.float32) * rng.uniform(0.1, 1) * conditions.noise
+    taken: Array = np.clip(picture + noise, 0, 255).astype(np.uint8)
     if rng.random() < 0.4:
         _, encoded = cv2.imencode(
             ".jpg", taken, [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(45, 95))]

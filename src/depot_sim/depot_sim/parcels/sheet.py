@@ -84,7 +84,7 @@ def invented_logo(rng: Random, fonts: Fonts) -> Array:
         motto = style.set(some_of(rng, codes.LETTERS, 6, 12)).ink
         ink = np.vstack([ink, cv2.resize(motto, (ink.shape[1], 18), interpolation=cv2.INTER_AREA)])
     if rng.random() < 0.12:
-        return np.invert(np.pad(ink, 5))
+        return cv2.bitwise_not(np.pad(ink, 5))
     left, top, width, height = cv2.boundingRect(ink)
     return ink[top : top + height, left : left + width]
 

@@ -73,7 +73,7 @@ def line_example(rng: Random, fonts: Fonts, width: int, height: int) -> Example:
     covered |= (bent < ends[0]) | (bent > ends[1])
     character = np.ones((round(cap * 0.6),) * 2, np.uint8)
     covered |= cv2.erode(picture, character) > _WASHED_OUT
-    spelled = _legible(text, spans, own_ink, covered)
+    spelled = legible(text, spans, own_ink, covered)
     if rng.random() < 0.03 and len(spelled) > 5:
         strip, spelled = strip.turned(2), UPSIDE_DOWN
     indices = [ALPHABET.index(symbol) for symbol in spelled.ljust(LONGEST_TEXT, ALPHABET[0])]
@@ -216,7 +216,7 @@ def _misplaced(rng: Random, line: TurnedBox) -> TurnedBox:
     )
 
 
-def _legible(text: str, spans: Array, ink: Array, covered: Array) -> str:
+def legible(text: str, spans: Array, ink: Array, covered: Array) -> str:
     """The text as it can be read: what is wholly gone from either end leaves no trace."""
     total, lost = (np.concatenate([[0], part.sum(0).cumsum()]) for part in (ink, ink * covered))
     start, end = np.floor(spans[:, 0]).astype(int), np.ceil(spans[:, 1]).astype(int)
