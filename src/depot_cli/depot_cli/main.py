@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from depot_cli import demo, detect, doctor, evaluate, models
+from depot_cli import demo, detect, doctor, enrol, evaluate, models
 from depot_cli.calibrate import command as calibrate
 from depot_cli.output import report_error
 from depot_cli.replay.command import replay
@@ -31,6 +31,7 @@ app.command()(detect.detect)
 app.command()(replay)
 app.command()(doctor.doctor)
 app.add_typer(calibrate.app, name="calibrate")
+app.add_typer(enrol.app, name="enrol")
 app.command("eval")(evaluate.evaluate)
 app.command()(models.synth)
 app.command()(models.train)

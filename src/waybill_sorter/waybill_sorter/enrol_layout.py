@@ -15,6 +15,7 @@ from depot_core.errors import DepotError
 from depot_core.text import TextReader
 from depot_core.turned_box import TurnedBox
 from waybill_sorter.carrier import MOST_LOGOS, Carrier, Layout
+from waybill_sorter.finder import overlaps_any
 from waybill_sorter.logos import LogoMatch, LogoMatcher
 from waybill_sorter.prior import place_code
 
@@ -63,7 +64,7 @@ def new_layout(
     for match in matches:
         if not match.carrier.is_named(name):
             raise DepotError(f"the logo is that of {match.carrier.name}; enrol it under that name")
-    if any(_is_on(seen.line, placed.line) for placed in place_code(matches, seen.barcodes)[:1]):
+    if overlaps_any(seen.line, [placed.line for placed in place_code(matches, seen.barcodes)[:1]]):
         return None
     if matches:
         # One picture serves all layouts, or they would compete for the logo.
@@ -75,12 +76,6 @@ def new_layout(
     alone = LogoMatcher([Carrier(name, (), (_measured(seen, logos[:1], picture, size),))])
     repeats = [match.box for logo in logos[1:] if (match := alone.match(seen.grey, logo))]
     return _measured(seen, [logos[0], *repeats], picture, size)
-
-
-def _is_on(line: TurnedBox, placed: TurnedBox) -> bool:
-    along, down = np.abs(placed.axes @ (line.centre - placed.centre))
-    is_within = along + line.width / 2 < placed.width / 2 + line.height
-    return bool(is_within and down < line.height / 2)
 
 
 def _alike(matches: Sequence[LogoMatch]) -> list[TurnedBox]:
