@@ -143,10 +143,10 @@ class Belt:
         """CSV that sends each parcel to its `chute`. Any misreading leads to a wrong chute."""
         text = io.StringIO()
         writer = csv.writer(text)
-        writer.writerow(["carrier", "segment1", "segment2", "segment3", "chute"])
+        writer.writerow(["chute", "carrier", "segment1", "segment2", "segment3", "segment4"])
         for code, chute in self._chutes.values():
-            writer.writerow([code.carriers[0] * _needs_carrier(code), *code.segments, chute])
-        writer.writerow(["", "*", "", "", "others"])
+            writer.writerow([chute, code.carriers[0] * _needs_carrier(code), *code.segments])
+        writer.writerow(["others", "", "*"])
         return text.getvalue()
 
     def labels(self, stamp: float) -> list[tuple[BeltParcel, LabelTruth]]:

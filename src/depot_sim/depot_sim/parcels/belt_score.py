@@ -36,14 +36,14 @@ class Score:
         """Stamps are the belt's. Decisions with no pose need `owners`: the parcel of each id."""
         score, line_x = cls(), (line - 0.5) * belt.view_length
         for decision in decisions:
-            parcel = (owners or {}).get(decision.id) or _found(belt, decision, line_x)
+            parcel = (owners or {}).get(decision.id) or _found(belt, decision)
             if parcel is None:
                 score.strays += 1
                 continue
             score.decisions[parcel.number].append(decision)
             x = parcel.outline.bounds[2] if decision.triggered else parcel.outline.x
             crossing = belt.time_at(line_x - x)
-            score.late += decision.stamp > crossing
+            score.late += bool(decision.stamp > crossing)
             steady = belt.speed(decision.stamp) * (crossing - decision.stamp)
             ran_on = abs(belt.travel(crossing) - belt.travel(decision.stamp) - steady) < 0.005
             if decision.deadline is not None and ran_on:
@@ -76,12 +76,11 @@ class Score:
         return self.count("never")
 
 
-def _found(belt: Belt, decision: Decision, line_x: float) -> BeltParcel | None:
+def _found(belt: Belt, decision: Decision) -> BeltParcel | None:
+    if decision.box is None and decision.trigger_stamp is not None:
+        return belt.nearest(-belt.view_length / 2, decision.trigger_stamp)
     if decision.motion is not None:
         return belt.nearest(decision.motion.pose[0, 3], decision.stamp)
-    if decision.deadline is not None:
-        front = line_x - belt.speed(decision.stamp) * (decision.deadline - decision.stamp)
-        return belt.nearest(front - 0.05 * decision.triggered, decision.stamp)
     return None
 
 

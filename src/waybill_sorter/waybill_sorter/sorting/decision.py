@@ -97,6 +97,8 @@ class Decision:
     frames: int
     """How many times its labels were seen."""
     triggered: bool
+    trigger_stamp: float | None = None
+    """When it broke the photo-eye's beam, if it is `triggered`."""
 
 
 @dataclass(frozen=True)

@@ -24,6 +24,7 @@ _SAME_PLACE = 4.3
 _STAYED, _STAYED_AGAIN = 3.0, 0.3
 _OTHER_ANGLE, _OTHER_SIZE, _OTHER_CODE = 3.5, 1.5, 3.0
 _CHANGE, _SUDDEN_CHANGE, _SUDDEN_REVERSAL, _UNSEEN_REVERSAL = 1.0, 4.0, 5.0, 7.0
+_OVERSPEED = 6.0
 _FASTEST = 6.0
 _BLIND_SECONDS = 0.5
 _MOST_GUESSES = 16
@@ -99,13 +100,15 @@ class Matcher:
         direction, speed = self._odometer.direction, self._speed or 0.0
         sizes, seconds = np.linalg.norm(changes, axis=-1), self._unwatched[:, None]
         goes_back = direction is not None and self._offsets @ direction < -0.03
-        if self._speed is None:
+        if self._speed is None or direction is None:
             priors = _CHANGE + sizes / 3 + _CHANGE * goes_back
         else:
             spread = 0.25 + abs(speed) / 4 + 3 * np.minimum(seconds, 0.3)
             priors = np.minimum(_CHANGE + (sizes / spread) ** 2 / 2, _SUDDEN_CHANGE)
             reversal = np.where(seconds < _BLIND_SECONDS, _SUDDEN_REVERSAL, _UNSEEN_REVERSAL)
             priors = np.where(goes_back & (speed > 0.3), reversal, priors)
+            faster = np.abs(speed + changes @ direction) / max(self._odometer.cruise, speed, 1.0)
+            priors = priors + _OVERSPEED * np.maximum(faster - 1.5, 0)
         too_fast = np.linalg.norm(self._offsets, axis=-1) > _FASTEST * self._ages[:, None]
         return np.where(too_fast, np.inf, priors)
 

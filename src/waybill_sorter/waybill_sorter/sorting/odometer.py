@@ -177,7 +177,7 @@ class Odometer:
             self._knots.pop()
         self._knots.append((stamp, reading))
         self._speed = speed
-        if speed > STANDING:
+        if speed > STANDING and (stamp == self.fixed_at or self.is_told(stamp)):
             self._running_speeds.append(speed)
 
     def _rebase(self, stamp: float, speed: float) -> None:

@@ -24,6 +24,7 @@ class Edge:
 class Stretch:
     """From a parcel's front to its back."""
 
+    stamp: float
     front: Edge
     back: Edge
     is_stuck: bool = False
@@ -58,7 +59,7 @@ class PhotoEye:
         edge = Edge(stamp, odometer.reading(stamp))
         stretch = self.blocking or self._returning(odometer, edge, gap * odometer.scale)
         if stretch is None:
-            stretch = Stretch(edge, edge)
+            stretch = Stretch(stamp, edge, edge)
             self.stretches.append(stretch)
         _extend(stretch, edge)
         self.blocking = stretch if blocked else None

@@ -194,6 +194,7 @@ class Sorter:
             box=track.sighting.label.box if track else None,
             frames=sum(track.evidence.frames for track in parcel.tracks),
             triggered=stretch is not None,
+            trigger_stamp=stretch.stamp if stretch else None,
         )
         for own in parcel.tracks:
             own.decision = decision

@@ -10,7 +10,7 @@ from typing import Iterable, Iterator, NamedTuple, Sequence, Tuple
 from waybill_sorter.grammar import SortCode
 from waybill_sorter.sorting.sheets import TableError, plain
 
-FIELDS = ("code", "segment1", "segment2", "segment3")
+FIELDS = ("code", "segment1", "segment2", "segment3", "segment4")
 _MOST_SHAPES = 64
 
 Key = Tuple[str, ...]
@@ -35,7 +35,7 @@ def spelled(text: str) -> str:
 def key_of(segments: Sequence[str]) -> Key:
     """What rules are compared with: one text for each of `FIELDS`."""
     own = [spelled(segment) for segment in segments]
-    return ("".join(own), *own, "", "", "")[: len(FIELDS)]
+    return ("".join(own), *own, *[""] * len(FIELDS))[: len(FIELDS)]
 
 
 class RoutingTable:

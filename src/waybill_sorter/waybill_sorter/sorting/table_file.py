@@ -23,6 +23,7 @@ _HEADERS = {
     "segment1": r"seg(ment)?1|firstsegment|第?[一1]段码?|段码?1|大头笔",
     "segment2": r"seg(ment)?2|secondsegment|第?[二2]段码?|段码?2",
     "segment3": r"seg(ment)?3|thirdsegment|第[三3]段码?|[三3]段|段码?3",
+    "segment4": r"seg(ment)?4|fourthsegment|第?[四4]段码?|段码?4",
     "三段码": r"[三3]段码",
 }
 _CARRIER_NAMES = {
