@@ -10,6 +10,5 @@
     decision_line: 2.0
     lead_time: 0.2
     trigger_line: 0.0
-    fixed_frame: odom
     provider: auto
     threads: 1

@@ -6,9 +6,8 @@ from launch import Action, LaunchContext, LaunchDescription
 from launch.actions import OpaqueFunction
 
 from depot_bringup import nav2
-from depot_bringup.detectors import PALLET
+from depot_bringup.detectors import PALLET, mount_publisher
 from depot_bringup.robot import Robot, declare
-from depot_core.mount import read_mount
 
 ARGUMENTS = {
     **PALLET.arguments(params_file="forklift.yaml"),
@@ -20,11 +19,7 @@ ARGUMENTS = {
 def start(context: LaunchContext) -> list[Action]:
     robot = Robot(context)
     with_nav2 = nav2.is_wanted(robot)
-    actions = PALLET.nodes(robot, managed=with_nav2)
-    if robot.text("calibration"):
-        calibration = robot.file("calibration")
-        read_mount(calibration)  # A bad file stops the launch, and not just one of its nodes.
-        actions.append(robot.node("depot_ros", "mount_publisher", [{"calibration": calibration}]))
+    actions = PALLET.nodes(robot, managed=with_nav2) + mount_publisher(robot)
     if with_nav2:
         actions += [nav2.manager(robot, "perception", [PALLET.package]), *nav2.docking(robot)]
     return actions

@@ -10,7 +10,7 @@ from contextlib import ExitStack
 from launch import Action, LaunchContext, LaunchDescription
 from launch.actions import ExecuteProcess, LogInfo, OpaqueFunction, Shutdown
 
-from depot_bringup.detectors import DETECTORS, PALLET
+from depot_bringup.detectors import DETECTORS, PALLET, WAYBILL
 from depot_bringup.robot import Robot, declare
 from depot_core.errors import SettingsError
 from depot_ros.live.replay_domain import replay_domain
@@ -20,8 +20,9 @@ ARGUMENTS = {
     "bag": ("", "A rosbag2 folder, an MCAP or SQLite file, or a ROS 1 bag."),
     "domain": ("", "A ROS domain to play in. By default an idle one, on this machine only."),
     "rate": ("1.0", "How many times as fast as it was recorded."),
-    "calibration": ("", "A file from `depot calibrate`, in place of the recorded mount."),
+    **WAYBILL.arguments(),
     **PALLET.arguments(),
+    "calibration": ("", "A file from `depot calibrate`, in place of the recorded mount."),
     "params_file": ("", "The node's parameters. By default its file in config/."),
     "camera": ("", "A preset of settings, as in the detector's own launch file."),
     "use_sim_time": ("true", "Follow the bag's clock."),

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Mapping
 
 from launch import LaunchContext, LaunchDescription
@@ -12,6 +12,9 @@ from launch_ros.actions import Node
 from depot_bringup.robot import CONFIG, ROBOT_ARGUMENTS, Robot, declare
 from depot_core.errors import SettingsError
 from depot_core.files import read_yaml
+from depot_core.mount import read_mount
+
+CALIBRATION = "calibration"
 
 
 @dataclass(frozen=True)
@@ -22,6 +25,8 @@ class Detector:
     package: str
     topics: Mapping[str, str]
     """What each of its inputs means."""
+    files: Mapping[str, tuple[str, str]] = field(default_factory=dict)
+    """Arguments that name a file: the setting that each overrides, and its meaning."""
 
     def arguments(self, params_file: str | None = None) -> dict[str, tuple[str, str]]:
         """Each one's default and meaning. `params_file` names another default in config/."""
@@ -36,6 +41,7 @@ class Detector:
                 topic: ("", f"{meaning} By default the preset's topic, or else `{topic}`.")
                 for topic, meaning in self.topics.items()
             },
+            **{name: ("", meaning) for name, (_, meaning) in self.files.items()},
         }
 
     def nodes(self, robot: Robot, managed: bool = False) -> list[Node]:
@@ -47,11 +53,12 @@ class Detector:
         # As arguments, a preset's settings come before those of the file, which so wins.
         settings = [f"{name}:={value}" for name, value in preset["settings"].items()]
         autostart = robot.flag("autostart") and not managed
+        files = {own: robot.file(name) for name, (own, _) in self.files.items() if robot.text(name)}
         nodes = [
             robot.node(
                 self.package,
                 f"{self.kind}_node",
-                [robot.file("params_file"), {"autostart": autostart}],
+                [robot.file("params_file"), {"autostart": autostart, **files}],
                 topics,
                 name=self.package,
                 ros_arguments=[word for setting in settings for word in ("--param", setting)],
@@ -66,7 +73,8 @@ class Detector:
         """All of a launch file for this detector alone."""
 
         def start(context: LaunchContext) -> list[Node]:
-            return self.nodes(Robot(context))
+            robot = Robot(context)
+            return self.nodes(robot) + (mount_publisher(robot) if CALIBRATION in self.files else [])
 
         return LaunchDescription([*declare(self.arguments()), OpaqueFunction(function=start)])
 
@@ -86,6 +94,15 @@ class Detector:
         return {"topics": {}, "settings": {}, **presets.get(camera, {})}
 
 
+def mount_publisher(robot: Robot) -> list[Node]:
+    """Puts the file that the `calibration` argument names, if any, on /tf_static."""
+    if not robot.text(CALIBRATION):
+        return []
+    calibration = robot.file(CALIBRATION)
+    read_mount(calibration)  # A bad file stops the launch, and not just one of its nodes.
+    return [robot.node("depot_ros", "mount_publisher", [{"calibration": calibration}])]
+
+
 PALLET = Detector(
     "pallet",
     "pallet_perception",
@@ -103,6 +120,10 @@ WAYBILL = Detector(
         "camera_info": "The calibration of the images, if there is one.",
         "trigger": "The photo-eye, if there is one.",
         "belt_speed": "The belt's speed, if it is measured.",
+    },
+    {
+        "routes": ("routes", "The routing table, CSV or XLSX."),
+        CALIBRATION: ("belt_plane", "The file from `depot calibrate waybill`. It goes on TF too."),
     },
 )
 DETECTORS = {detector.kind: detector for detector in (PALLET, WAYBILL)}

@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
-import math
 from typing import Any
 
 from depot_core.messages import stamp_seconds
+from depot_core.transforms import JUMP_BACK_SECONDS
 
 TRIGGER, BELT_SPEED = "trigger", "belt_speed"
 TOPIC_TYPES = {
     TRIGGER: ("std_msgs/Bool", "sensor_msgs/Range"),
     BELT_SPEED: ("std_msgs/Float64", "std_msgs/Float32", "geometry_msgs/TwistStamped"),
 }
-# A stamp further than this from its arrival is from another clock, such as a PLC's uptime.
-_SAME_CLOCK_SECONDS = 10.0
+# A stamp further than this from its arrival is from another clock, such as a PLC's. Believed, it
+# would look like a bag that loops, and every parcel would be decided and then found again.
+_SAME_CLOCK_SECONDS = 0.4 * JUMP_BACK_SECONDS
 
 
 def moment(message: Any, arrival: float) -> float:
@@ -24,9 +25,7 @@ def moment(message: Any, arrival: float) -> float:
 
 def is_blocked(message: Any) -> bool:
     """A Range is blocked by anything nearer than its `max_range`, as REP 117's -inf is."""
-    if hasattr(message, "data"):
-        return bool(message.data)
-    return bool(message.range == -math.inf or message.range < message.max_range)
+    return bool(message.data if hasattr(message, "data") else message.range < message.max_range)
 
 
 def speed(message: Any) -> float:

@@ -54,12 +54,19 @@ class Camera:
     def header(self) -> Header:
         return Header(stamp=self.now(), frame_id=self.frame_id)
 
-    def publish(self, topic: str, message: Any) -> None:
+    def advertise(self, topic: str, message_type: type) -> None:
         if topic not in self._publishers:
             profile = {"tf": qos.TF, "tf_static": qos.TF_STATIC}.get(topic, self._profile)
             self._publishers[topic] = self._session.node.create_publisher(
-                type(message), topic, profile
+                message_type, topic, profile
             )
+
+    def is_heard(self) -> bool:
+        """Whether each of its topics has a subscriber."""
+        return all(publisher.get_subscription_count() for publisher in self._publishers.values())
+
+    def publish(self, topic: str, message: Any) -> None:
+        self.advertise(topic, type(message))
         self._publishers[topic].publish(message)
 
     def unplug(self) -> None:

@@ -1,0 +1,1 @@
+"""The waybill demo: the real node over a simulated belt."""
