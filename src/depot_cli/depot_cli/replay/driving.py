@@ -31,7 +31,7 @@ class Drive:
         """A bag that cannot be read on ends there, and then raises its BagError."""
         try:
             for event in playback:
-                self._tick_until(event.time_ns)
+                self._tick_until(event.time_ns, playback)
                 if self._results is not None:
                     self._results.copy(event)
                 yield from self._take(event, playback.now)
@@ -60,13 +60,13 @@ class Drive:
         elif now is not None and not self._tick_ns:
             self._publish(event.time_ns, self._follower.tick(now))
 
-    def _tick_until(self, time_ns: int) -> None:
+    def _tick_until(self, time_ns: int, playback: Playback) -> None:
         last, self._time_ns = self._time_ns, time_ns
         if last is None or not self._tick_ns:
             return
         end = min(time_ns, last + round(_MOST_SECONDS_TICKED * 1e9))
         for tick_ns in range(last + -last % self._tick_ns, end, self._tick_ns):
-            self._publish(tick_ns, self._follower.tick(tick_ns * 1e-9))
+            self._publish(tick_ns, self._follower.tick(playback.heard_at(tick_ns)))
 
     def _finish(self) -> Iterator[Step | BadFrame]:
         self._publish(self._time_ns or 0, self._follower.finish())

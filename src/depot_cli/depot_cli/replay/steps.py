@@ -75,7 +75,7 @@ class Replayer:
     baseline_facts: Callable[[dict[str, Any]], dict[str, Any]]
     """Picks from a frame's JSON what a baseline keeps and compares."""
     tick_seconds: float | None = None
-    """The period of ticks on the recorder's clock. None ticks at each transform, on the robot's."""
+    """The period of the node's timer. None ticks at each transform instead, by `Playback.now`."""
     needs_odometry: bool = False
     frames_are_private: bool = False
     """Whether they show personal details, which no output may then hold."""

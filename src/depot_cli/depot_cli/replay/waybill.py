@@ -26,7 +26,7 @@ _VERDICT = ("sort_code", "carrier", "tracking_number", "chute", "reason")
 
 
 class WaybillFollower(Follower):
-    """Runs the node's Sorter. The recorder's clock stands for the node's, which heard the same."""
+    """Runs the node's Sorter, and calls it as the node's subscriptions and its timer would."""
 
     def __init__(self, pipeline: Any, frames: FramePool, _targets: Sequence[str]) -> None:
         self._pipeline, self._frames = pipeline, frames
@@ -37,7 +37,7 @@ class WaybillFollower(Follower):
     def step(self, placed: PlacedFrame) -> tuple[WaybillResult, SortStep]:
         self._placement = placed.situation.placement
         result = self._pipeline.process(placed.frame)
-        return result, self._sorter.step(placed.frame, result, placed.time_ns * 1e-9)
+        return result, self._sorter.step(placed.frame, result, placed.heard_at)
 
     def describe(self, placed: PlacedFrame, result: tuple[WaybillResult, SortStep]) -> Outcome:
         found, step = result
@@ -55,7 +55,7 @@ class WaybillFollower(Follower):
         return self._announced(self._sorter.tick(now))
 
     def hear(self, reading: SensorReading) -> None:
-        at = belt_messages.moment(reading.message, reading.time_ns * 1e-9)
+        at = belt_messages.moment(reading.message, reading.heard_at)
         if reading.name == TRIGGER:
             self._sorter.trigger(at, belt_messages.is_blocked(reading.message))
         else:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 from collections import deque
 from dataclasses import dataclass
 from functools import partial
@@ -28,6 +29,8 @@ from depot_core.transforms import TransformError, TransformTree
 
 # Bounds the memory even if the recorder's clock stood still.
 _MOST_FRAMES_HELD = 64
+# A frame that is recorded longer after its stamp, or before it, shows a recorder on another clock.
+_LONGEST_LATENCY = 0.5
 
 
 @dataclass(frozen=True)
@@ -49,6 +52,8 @@ class PlacedFrame(_Turn):
     """The message that it was decoded with."""
     frame: Any
     situation: Situation
+    heard_at: float
+    """See `Playback.heard_at`."""
 
 
 @dataclass(frozen=True)
@@ -77,6 +82,7 @@ class SensorReading:
     """The node's for its topic."""
     record: Record
     message: Any
+    heard_at: float
 
 
 Event = Union[PlacedFrame, BadFrame, Transforms, SensorReading]
@@ -124,6 +130,14 @@ class Playback:
         # A recorder joins topics one by one, so frames may come before their first CameraInfo.
         infos = first_messages(bag, topics.camera_info) if topics.camera_info else iter(())
         self._info = _camera_info(rig.calibration) if rig.calibration else next(infos, None)
+        self._recorder_ahead_ns = _recorder_ahead_ns(bag, topics.frames)
+
+    def heard_at(self, time_ns: int) -> float:
+        """Seconds on the clock of a node that heard a message when the recorder did.
+
+        Unlike `now` it keeps the camera's latency, which places a trigger among the frames.
+        """
+        return (time_ns - self._recorder_ahead_ns) * 1e-9
 
     @property
     def now(self) -> float | None:
@@ -169,7 +183,8 @@ class Playback:
             if record.topic.type_name == types.CAMERA_INFO:
                 self._info = decode(record)
             elif (sensor := self._topics.sensors.get(record.topic.name)) is not None:
-                yield SensorReading(record.time_ns, sensor, record, _of_any_release(record))
+                message, heard_at = _of_any_release(record), self.heard_at(record.time_ns)
+                yield SensorReading(record.time_ns, sensor, record, message, heard_at)
             else:
                 is_static = record.topic.name == self._topics.tf_static
                 yield self._add_transforms(self._recorded_tf.read(record), is_static)
@@ -240,7 +255,8 @@ class Playback:
             return BadFrame(*turn, stamp, error)
         self._camera = stamp, held.record.time_ns
         situation = Situation(placement, self._tree, rig.node_settings, self.now or 0.0)
-        return PlacedFrame(*turn, held.record, held.info, frame, situation)
+        heard_at = self.heard_at(self._time_ns)
+        return PlacedFrame(*turn, held.record, held.info, frame, situation, heard_at)
 
     def _calibration(self, info: Any) -> Calibration:
         if info is None:
@@ -248,6 +264,14 @@ class Playback:
                 f"no CameraInfo goes with {self._topics.frames}; give --info-topic or --camera-info"
             )
         return Calibration.from_camera_info(info)
+
+
+def _recorder_ahead_ns(bag: Bag, frames: str) -> int:
+    for record in bag.records([frames]):
+        with contextlib.suppress(FrameError):
+            ahead = record.time_ns * 1e-9 - stamp_seconds(decode(record).header.stamp)
+            return 0 if 0 <= ahead <= _LONGEST_LATENCY else round(ahead * 1e9)
+    return 0
 
 
 def _of_any_release(record: Record) -> Any:
