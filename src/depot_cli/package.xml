@@ -13,6 +13,7 @@
   <exec_depend>depot_sim</exec_depend>
   <exec_depend>depot_training</exec_depend>
   <exec_depend>geometry_msgs</exec_depend>
+  <exec_depend>lifecycle_msgs</exec_depend>
   <exec_depend>pallet_perception</exec_depend>
   <exec_depend>python3-jinja2</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
@@ -26,6 +27,7 @@
   <exec_depend>sensor_msgs</exec_depend>
   <exec_depend>std_msgs</exec_depend>
   <exec_depend>tf2_msgs</exec_depend>
+  <exec_depend>waybill_sorter</exec_depend>
 
   <test_depend>python3-pytest</test_depend>
 
