@@ -65,7 +65,7 @@ def replay(tmp_path, monkeypatch):
         command = ["replay", "waybill", str(bag), *settings, *map(str, arguments)]
         done = CliRunner().invoke(app, command, catch_exceptions=False)
         assert done.exit_code == status, done.output
-        done.lines = [json.loads(line) for line in done.stdout.splitlines() if line[0] == "{"]
+        done.lines = [json.loads(line) for line in done.stdout.splitlines() if line[:1] == "{"]
         done.decisions = [decision for line in done.lines for decision in line["decisions"]]
         return done
 
@@ -86,6 +86,18 @@ def test_each_parcel_is_decided_once_whatever_the_recorders_clock(replay, record
         assert decision["velocity"] == pytest.approx([1.5, 0, 0], abs=0.05)
     followed = {found["id"] for line in done.lines for found in line["detections"]}
     assert followed == {decision["id"] for decision in done.decisions if decision["sort_code"]}
+    chutes = {decision["id"]: decision["chute"] for decision in done.decisions}
+    decided = [found for line in done.lines for found in line["detections"] if found["decided"]]
+    assert all(found["chute"] == chutes[found["id"]] for found in decided)
+
+
+def test_a_label_keeps_its_code_as_it_leaves_the_view(replay):
+    labels = [found for line in replay(messages(), "--json").lines for found in line["detections"]]
+    leaving = [
+        found for found in labels if found["this_frame"]["reason"] and found["bbox"][0] > 250
+    ]
+    assert leaving
+    assert all(found["sort_code"] and not found["this_frame"]["sort_code"] for found in leaving)
 
 
 def test_with_no_photo_eye_only_labels_are_decided(replay):

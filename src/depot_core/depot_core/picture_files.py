@@ -34,7 +34,9 @@ def frame_from_picture(path: str | Path, calibration: Calibration | None = None)
         with Path(path).open("rb") as stream, _naming_damage():
             picture = Image.open(stream, formats=_FORMATS)
             check_image_size(*picture.size, PICTURE_LIMIT)
-            pixels = _pixels(ImageOps.exif_transpose(picture))
+            upright = ImageOps.exif_transpose(picture)
+            del picture  # It may take 200 MB.
+            pixels = _pixels(upright)
         return calibrated(ImageFrame(pixels), calibration)
 
 

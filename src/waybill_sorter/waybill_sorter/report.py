@@ -9,7 +9,7 @@ import numpy as np
 from depot_core.frame import ImageFrame
 from depot_core.transforms import quaternion_from_matrix
 from waybill_sorter.result import Label, WaybillResult
-from waybill_sorter.sorting.decision import Decision, Motion, Parcel, Reading, Route, SortStep
+from waybill_sorter.sorting.decision import Decision, Motion, Reading, Route, SortStep
 
 CLASS_ID = "waybill"
 
@@ -22,10 +22,14 @@ def to_json(frame: ImageFrame, result: WaybillResult, routes: Sequence[Route]) -
 def step_to_json(
     frame: ImageFrame, result: WaybillResult, routes: Sequence[Route], step: SortStep
 ) -> dict[str, Any]:
-    """As `to_json`, with each label's `id`, and in `tracked` what all frames have shown of it."""
+    """As `to_json`, but a followed label has its parcel's id and verdict, from all frames."""
     line = to_json(frame, result, routes)
     for detection, parcel in zip(line["detections"], step.of_labels):
-        detection.update(id=parcel and parcel.id, tracked=parcel and _parcel_to_json(parcel))
+        alone = {name: detection[name] for name in ("sort_code", "confidence", "reason")}
+        detection.update(id=None, decided=False, **_motion(None), this_frame=alone)
+        if parcel is not None:
+            detection.update(_verdict(parcel.reading, parcel.route), **_motion(parcel.motion))
+            detection.update(id=parcel.id, decided=parcel.decided)
     return {**line, "belt_speed": step.belt_speed}
 
 
@@ -43,19 +47,16 @@ def decision_to_json(decision: Decision) -> dict[str, Any]:
 
 def to_text(result: WaybillResult, routes: Sequence[Route]) -> list[str]:
     """One line for each label."""
-    lines = [
-        f"{_verdict_text(label, route)}; at {label.box.x:.0f}, {label.box.y:.0f} px, "
-        f"turned {angle_text(label)}, score {label.score:.2f}"
-        for label, route in zip(result.labels, routes)
-    ]
+    lines = [_label_text(label, label, route) for label, route in zip(result.labels, routes)]
     return lines or ["no label"]
 
 
 def step_to_text(result: WaybillResult, routes: Sequence[Route], step: SortStep) -> list[str]:
-    """The same, with each label's id."""
+    """The same, but a followed label has its parcel's id and verdict."""
     lines = to_text(result, routes)
-    for index, parcel in enumerate(step.of_labels):
-        lines[index] = f"{parcel.id if parcel else 'not followed'}: {lines[index]}"
+    for index, (label, parcel) in enumerate(zip(result.labels, step.of_labels)):
+        if parcel is not None:
+            lines[index] = f"{parcel.id}: {_label_text(label, parcel.reading, parcel.route)}"
     return lines
 
 
@@ -76,6 +77,11 @@ def angle_text(label: Label) -> str:
     return f"{round(label.angle_deg):+d} deg"
 
 
+def _label_text(label: Label, read: Label | Reading, route: Route) -> str:
+    where = f"at {label.box.x:.0f}, {label.box.y:.0f} px, turned {angle_text(label)}"
+    return f"{_verdict_text(read, route)}; {where}, score {label.score:.2f}"
+
+
 def _verdict_text(read: Label | Reading, route: Route) -> str:
     known = ", ".join(filter(None, (read.carrier, read.tracking_number)))
     code = read.code.text if read.code else "no code"
@@ -92,11 +98,6 @@ def _label_to_json(frame: ImageFrame, label: Label, route: Route) -> dict[str, A
         "angle_deg": round(label.angle_deg, 2) + 0.0,  # Not -0.0.
         **_verdict(label, route),
     }
-
-
-def _parcel_to_json(parcel: Parcel) -> dict[str, Any]:
-    verdict = _verdict(parcel.reading, parcel.route)
-    return {**verdict, "decided": parcel.decided, **_motion(parcel.motion)}
 
 
 def _verdict(read: Label | Reading, route: Route) -> dict[str, Any]:
