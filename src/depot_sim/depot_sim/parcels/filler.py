@@ -41,6 +41,7 @@ class _Printer:
         self.rng, self.sheet = rng, sheet
         self.small, self.large = Type.random(rng, fonts), Type.random(rng, fonts)
         self.ruling = one_of(rng, (0, 0.1, 0.15, 0.3, 0.4))
+        self.is_tabular = rng.random() < (0.6 if sheet.width > sheet.height else 0.15)
         self.margin = rng.uniform(1.5, 5)
         self.barcodes: list[TurnedBox] = []
         self.lines: list[TurnedBox] = []
@@ -97,6 +98,8 @@ class _Printer:
     def _row(self, left: float, right: float, top: float, room: float) -> float:
         """Print one row, and return its height."""
         rng, sheet, kind = self.rng, self.sheet, self.rng.random()
+        if self.is_tabular and kind > 0.5 and room > 4:
+            return self._cells(left, right, top, min(rng.uniform(2.3, 3.6), room / 1.4))
         if kind < 0.17 and room > 7:
             cap = rng.uniform(3, 5.2)
             if rng.random() < 0.5:
@@ -129,6 +132,21 @@ class _Printer:
         at = left + rng.exponential(5) * (kind > 0.8)
         sheet.text(self.small, codes.small_print(rng), at, top + cap * 0.25, cap, right)
         return cap * rng.uniform(1.45, 2)
+
+    def _cells(self, left: float, right: float, top: float, cap: float) -> float:
+        """A row of a close table, in print almost as large as a small code's."""
+        rng, sheet, height = self.rng, self.sheet, cap * 1.4
+        while left < right - 8:
+            text = codes.hanzi(rng, 2, 10) if rng.random() < 0.7 else codes.short_code(rng)
+            end = (
+                left
+                + sheet.text(self.large, text, left, top + cap * 0.2, cap, right).width
+                / sheet.px_per_mm
+            )
+            end += rng.uniform(0.5, 5)
+            sheet.rule(left - 0.5, top, min(end, right), top + height, 0.15)
+            left = end + 0.5
+        return height
 
     def _tag(self, left: float, top: float, height: float, characters: int = 2) -> float:
         """A word that is plain, boxed or reversed. Returns its right edge."""

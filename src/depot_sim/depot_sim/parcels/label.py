@@ -18,7 +18,9 @@ from depot_sim.world import Random
 from waybill_sorter.carrier import Carrier, Layout
 from waybill_sorter.grammar import SortCode
 
-_SIZES = ((76, 130),) * 6 + ((100, 180),) * 2 + ((100, 150), (100, 113), (100, 70), (76, 100))
+_SIZES = (
+    ((76, 130),) * 5 + ((100, 180),) * 2 + ((100, 150), (100, 113), (100, 70), (105, 75), (100, 60))
+)
 
 
 @dataclass(frozen=True)
@@ -108,20 +110,21 @@ def invent_layout(rng: Random, fonts: Fonts) -> Layout:
     left, y = rng.uniform(1.5, 5), rng.uniform(1.5, 4)
     tops = [y] + ([height * rng.uniform(0.62, 0.7)] if height > 140 else [])
     logos = [_box(left, top, logo_height * aspect, logo_height) for top in tops]
-    y += logo_height + rng.uniform(0.5, 7)
-    cap = width * log_uniform(rng, 0.036, 0.115)
+    has_logo = rng.random() < 0.8
+    y += (logo_height if has_logo else rng.uniform(0, 8)) + rng.uniform(0.5, 7)
+    cap = width * log_uniform(rng, 0.034, 0.115 if height > width else 0.07)
     boxes = {}
     for name in rng.permutation(["code", "barcode"]):
         tall = cap if name == "code" else rng.uniform(7, 17)
         wide = (
-            min(cap * rng.uniform(11, 17), width - 4)
+            min(cap * rng.uniform(11, 19), width - 4)
             if name == "code"
             else width * rng.uniform(0.55, 0.9)
         )
         boxes[name] = _box(rng.uniform(2, width - 2 - wide + 1e-6), y, wide, tall)
         y += tall + (0.3 * cap + 3 * (name == "barcode")) + rng.uniform(0.3, 3)
-        y += rng.uniform(0, height * 0.14) * (rng.random() < 0.3)
-    shown = tuple(logos) if rng.random() < 0.85 else ()
+        y += rng.uniform(3, 0.12 * height + 6) * (rng.random() < 0.45)
+    shown = tuple(logos) if has_logo else ()
     return Layout((width, height), shown, boxes["barcode"], boxes["code"], 255 - logo)
 
 

@@ -74,7 +74,7 @@ def line_example(rng: Random, fonts: Fonts, width: int, height: int) -> Example:
     character = np.ones((round(cap * 0.6),) * 2, np.uint8)
     covered |= cv2.erode(picture, character) > _WASHED_OUT
     spelled = legible(text, spans, own_ink, covered)
-    if rng.random() < 0.03 and len(spelled) > 5:
+    if rng.random() < 0.05 and len(spelled) > 5:
         strip, spelled = strip.turned(2), UPSIDE_DOWN
     indices = [ALPHABET.index(symbol) for symbol in spelled.ljust(LONGEST_TEXT, ALPHABET[0])]
     return {"image": strip.cut_out(picture, width, height), "text": np.array(indices, np.uint8)}
@@ -153,7 +153,7 @@ def _print_neighbours(rng: Random, fonts: Fonts, sheet: Sheet, length: float) ->
 def _covers(rng: Random, line: TurnedBox, shape: tuple[int, ...]) -> Array:
     """Where there is no paper: beyond the label's edges, and under whatever lies on it."""
     covered = np.zeros(shape, np.uint8)
-    cap, is_tight = line.height, rng.random() < 0.08
+    cap, is_tight = line.height, rng.random() < 0.1
 
     def cover(x: float, y: float, width: float, height: float, angle: float) -> None:
         corners = TurnedBox(x, y, width, height, angle).corners
@@ -212,7 +212,7 @@ def _misplaced(rng: Random, line: TurnedBox) -> TurnedBox:
         y=line.y + rng.normal(0, 0.085) * cap,
         width=max(line.width + beyond.sum() * cap, cap),
         height=cap * math.exp(rng.normal(0.03, 0.12)),
-        angle=line.angle + rng.normal(0, 0.2) * cap / max(line.width, 4 * cap),
+        angle=line.angle + rng.normal(0, 0.27) * cap / max(line.width, 4 * cap),
     )
 
 

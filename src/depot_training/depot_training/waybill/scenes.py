@@ -69,12 +69,12 @@ def close_up_example(rng: Random, fonts: Fonts, width: int, height: int) -> Exam
     is_loose = rng.random() < 0.15
     length = size.max() / GROWTH * (log_uniform(rng, 0.55, 1.6) if is_loose else rng.normal(1, 0.1))
     kind = rng.random()
-    label = _label(rng, fonts, length, kind < 0.05)
+    label = _label(rng, fonts, length, kind < 0.07)
     is_wide = label.ink.shape[1] > label.ink.shape[0]
-    quarters = is_wide + 2 * rng.integers(2) + (rng.random() < 0.06)
+    quarters = is_wide + 2 * rng.integers(2) + (rng.random() < 0.1)
     angle = quarters * math.pi / 2 + rng.normal(0, 0.6 if is_loose else 0.05)
     x, y = size * (0.5 + rng.normal(0, 0.1 if is_loose else 0.03, 2))
-    if kind < 0.12:
+    if kind < 0.15:
         scene.add_alone(label, x, y, angle)
         return scene.example()
     scene.add(label, rng.random() < 0.95, x, y, angle, 25)

@@ -119,7 +119,8 @@ def _errors(rows: Tensor, cells: Tensor, truth: Tensor) -> tuple[dict[str, Tenso
     up_error = (rows[..., 7:9] - torch.stack([cos, sin], -1)).square().sum(-1) * has_an_up
     errors = {
         "box": 2 * (1 - overlap) + edges.log1p().sum(-1),
-        "axis": 3 * axis_error,
+        # The ends of a long line leave their strip at a degree or two.
+        "axis": axis_error * (2 + 0.4 * true_sizes.amax(-1) / shortest[..., 0]),
         "up": up_error,
     }
     return errors, (overlap * (1 - axis_error).clamp(min=0)).detach()
