@@ -307,3 +307,28 @@ def test_a_cut_bag_is_examined_with_no_ros_and_strict_fails_on_its_warning(tmp_p
     result = subprocess.run(command, capture_output=True, text=True, check=False)
     assert result.returncode == 3, result.stderr
     assert re.fullmatch(r"warning \[bag\] .*cut off\n  remedy: .*\n", result.stdout)
+
+
+def noise(dtype, *channels):
+    return np.random.default_rng(0).integers(250, size=(48, 64, *channels)).astype(dtype)
+
+
+@pytest.mark.parametrize(
+    ("encoding", "pixels"),
+    [("mono8", noise("u1")), ("mono16", noise("u2") * 16), ("rgb8", noise("u1", 3))],
+    ids=["mono8", "mono16", "rgb8"],
+)
+def test_a_healthy_belt_camera_needs_no_calibration_or_depth(doctor, encoding, pixels):
+    rows = pictures("/camera/image_raw", pixels, encoding)
+    never_calibrated = make("sensor_msgs/CameraInfo", header=rows[0][2].header)
+    assert doctor([*rows, ("/camera/camera_info", START, never_calibrated)]) == []
+
+
+def test_the_settings_or_the_option_choose_the_detector(doctor):
+    belt = pictures("/image", noise("u1"), "mono8")
+    faulty_truck = Publications(mount=None).rows()
+    assert doctor(belt, "--param=max_yaw=20") == []
+    both = [*faulty_truck, *(("/image", t, belt[0][2]) for t in [faulty_truck[-1][1]])]
+    assert any("no transforms connect" in line for line in doctor(both))
+    assert not any("/tof" in line or "TF" in line for line in doctor(both, "--param=lead_time=1"))
+    assert_finds(doctor(faulty_truck, "--kind=waybill"), "error camera: .*has depth, but no colour")

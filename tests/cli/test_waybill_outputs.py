@@ -74,7 +74,13 @@ def test_a_suspected_code_is_never_shown():
 
 @pytest.mark.parametrize(
     "label",
-    [None, READ, DOUBTFUL, replace(DOUBTFUL, line=NUMBER), replace(READ, logos=(NUMBER,))],
+    [
+        None,
+        READ,
+        DOUBTFUL,
+        replace(DOUBTFUL, line=NUMBER),
+        replace(READ, logos=(NUMBER,), by_prior=True),
+    ],
     ids=["missed", "read", "doubtful", "taken for the code", "taken for a logo"],
 )
 def test_a_phone_number_leaves_no_trace_in_the_picture(label):

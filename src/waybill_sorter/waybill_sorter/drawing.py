@@ -10,6 +10,7 @@ import numpy as np
 from depot_core.arrays import Array
 from depot_core.drawing import GREY, WHITE, Colour
 from depot_core.frame import ImageFrame
+from depot_core.turned_box import TurnedBox
 from depot_core.veiled_canvas import VeiledCanvas
 from waybill_sorter.grammar import SortCode
 from waybill_sorter.report import angle_text, route_text
@@ -19,6 +20,7 @@ from waybill_sorter.sorting.decision import Parcel, Reason, Route, SortStep
 ROUTED: Colour = (110, 235, 110)
 UNROUTED: Colour = (40, 190, 255)
 REJECTED: Colour = (110, 110, 255)
+_LINE_MARGIN = 0.12
 
 
 class _Caption(NamedTuple):
@@ -50,11 +52,10 @@ def _followed(label: Label, parcel: Parcel | None) -> _Caption:
 
 
 def _drawn(canvas: VeiledCanvas, labels: Sequence[Label], captions: Sequence[_Caption]) -> Array:
-    for label in labels:
-        if label.code and label.line:
-            # Only a layout that led to a code shows that a logo is one, and not someone's name.
-            for box in (label.line, *(label.logos if label.by_prior else ())):
-                canvas.unveil(box)
+    # Logos stay veiled too, since what is taken for one may be someone's name.
+    lines = [_trusted_line(label) for label in labels]
+    for line in filter(None, lines):
+        canvas.unveil(line)
     for label, caption in zip(labels, captions):
         for part in (*label.logos, *label.barcodes):
             canvas.polygon(canvas.pixels(part.corners), GREY, weight=0.7)
@@ -62,13 +63,20 @@ def _drawn(canvas: VeiledCanvas, labels: Sequence[Label], captions: Sequence[_Ca
         canvas.polygon(corners, colour)
         canvas.polygon(corners[:2], colour, weight=5)
     # Captions come last so that nothing covers them.
-    for label, caption in zip(labels, captions):
-        inset = canvas.straightened(label.line) if label.code and label.line else None
+    for label, caption, own_line in zip(labels, captions, lines):
+        inset = canvas.straightened(own_line) if own_line else None
         corners, colour = canvas.pixels(label.box.corners), _colour(caption.route)
         if (plate := canvas.label(_text(label, caption), corners, colour, inset)) is not None:
             leads = np.stack([corners, corners.clip(*plate)], axis=1)
             canvas.polygon(min(leads, key=lambda ends: math.dist(*ends)), colour, weight=1)
     return canvas.image
+
+
+def _trusted_line(label: Label) -> TurnedBox | None:
+    if label.code is None or label.line is None:
+        return None
+    margin = _LINE_MARGIN * label.line.height
+    return label.line.resized(label.line.width + 2 * margin, label.line.height + 2 * margin)
 
 
 def _text(label: Label, caption: _Caption) -> str:
