@@ -89,3 +89,13 @@ def test_blank_paper_and_senseless_boxes_match_nothing(matcher, box):
     blank = np.full((100, 100), 255, np.uint8)
     assert matcher.match(blank, box) is None
     assert LogoMatcher([]).match(blank, box) is None
+
+
+def test_a_dark_parcel_just_beyond_the_labels_corner_does_not_mislead_it():
+    rng, picture = np.random.default_rng(5), wordmark("中国邮政 EMS")
+    matcher = LogoMatcher([*WITH_LOGOS, carrier_with("Post", picture)])
+    for degrees in range(0, 360, 30):
+        image, true, loose = photo_of(rng, picture, degrees)
+        along, down = true.axes @ (np.indices(image.shape)[::-1].reshape(2, -1).T - true.centre).T
+        image.ravel()[(along < -true.width / 2 - 4) | (down < -true.height / 2 - 4)] = 30
+        assert matcher.match(image, loose).carrier.name == "Post"

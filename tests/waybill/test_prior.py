@@ -44,11 +44,13 @@ def test_two_logos_need_no_barcode_and_come_in_any_order():
         assert placement.line.centre == pytest.approx(layout.code.mapped(VIEW).centre)
 
 
-def test_the_triangle_corrects_the_logos_own_scale():
-    layout = YUNDA.layouts[0]
-    logo = layout.logos[0].resized(layout.logos[0].width * 1.1, 7)
-    line = place_code([seen(YUNDA, logo)], [layout.barcode.mapped(VIEW)])[0].line
-    np.testing.assert_allclose(line.corners, layout.code.mapped(VIEW).corners, atol=1e-6)
+@pytest.mark.parametrize("carrier", CARRIERS, ids=lambda carrier: carrier.name)
+def test_the_triangle_follows_a_slanted_view_which_the_logo_alone_cannot(carrier):
+    layout, view = carrier.layouts[0], VIEW @ [[1, 0.22, 0], [0, 0.85, 0], [0, 0, 1]]
+    line = place_code([seen(carrier, layout.logos[0], view)], [layout.barcode.mapped(view)])[0].line
+    true = layout.code.mapped(view)
+    assert (line.x, line.y, line.width) == pytest.approx((true.x, true.y, true.width), abs=1)
+    assert line.angle == pytest.approx(true.angle)
 
 
 def test_nothing_is_placed_when_no_layout_agrees():

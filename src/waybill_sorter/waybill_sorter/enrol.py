@@ -136,14 +136,10 @@ class _Trial:
             label = self.read(stored, code)
             assert label.line is not None
             line = label.line
-        parts = self._pipeline.parts(self._frame, label.box)
-        logos, barcodes = (
-            [part.box for part in parts if part.name == name] for name in ("logo", "barcode")
-        )
         pixels = self._frame.pixels
         grey = pixels if pixels.ndim == 2 else cv2.cvtColor(pixels, cv2.COLOR_BGR2GRAY)
-        barcodes = [request.barcode] if request.barcode else barcodes
-        return Sighting(grey, label.box, line, request.logos or logos, barcodes)
+        barcodes = [request.barcode] if request.barcode else label.barcodes
+        return Sighting(grey, label.box, line, request.logos or label.logos, barcodes)
 
     def prove_prior(self, stored: Carrier, code: str | None) -> None:
         try:
@@ -155,8 +151,7 @@ class _Trial:
 
     def _labels(self, stored: Carrier) -> list[Label]:
         if stored is not self._tried:
-            self._pipeline = self._pipeline_with(stored)
-            self._tried, self._result = stored, self._pipeline.process(self._frame)
+            self._tried, self._result = stored, self._pipeline_with(stored).process(self._frame)
         if not self._result.labels:
             raise DepotError("no label was found in the photo")
         return sorted(self._result.labels, key=lambda label: -label.box.area)

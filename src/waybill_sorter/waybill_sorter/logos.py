@@ -26,13 +26,14 @@ _TRIES = 2
 """How many templates are fitted closely: the best of a logo in each half of the circle."""
 _SHORTEST = 24
 """Pixels. A smaller logo looks like any other."""
+_BROADEST_INK = np.ones((21, 21), np.uint8)
 _ROUGH_BLUR, _FINE_BLUR = 1.6, 0.7
 _LENS = 0.3
 """How much more a template is blurred, since a camera has already blurred the patch."""
 _LEAST_CONTRAST = 0.02
 _LEAST_ROUGH = 0.6
-_LEAST_LIKENESS, _BEYOND_DOUBT = 0.82, 0.9
-"""申通快递 reaches 0.81 as 中通快递 in the same font, and a clean real logo about 0.9 as itself."""
+_LEAST_LIKENESS, _BEYOND_DOUBT = 0.83, 0.9
+"""申通快递 reaches 0.82 as 中通快递 in the same font, and a clean real logo about 0.9 as itself."""
 _MOST_RESCALE = 1.3
 _SLICES = 4
 
@@ -73,11 +74,12 @@ class LogoMatcher:
         if not self._logos or scale * _LENGTH < _SHORTEST:
             return None
         square = TurnedBox(logo.x, logo.y, _PATCH * scale, _PATCH * scale)
-        patch = square.cut_out(grey, _PATCH, _PATCH).astype(np.float32)
-        small = cv2.resize(patch, (_SMALL, _SMALL), interpolation=cv2.INTER_AREA)
+        patch = square.cut_out(grey, _PATCH, _PATCH)
+        ink = _ink(patch)
+        small = cv2.resize(ink, (_SMALL, _SMALL), interpolation=cv2.INTER_AREA)
         scores = self._templates @ small.take(self._windows)
         halves = scores.reshape(2 * len(self._logos), -1)
-        blurred = _blurred(patch, _ROUGH_BLUR), _blurred(patch, _FINE_BLUR)
+        blurred = _blurred(ink, _ROUGH_BLUR), _blurred(patch.astype(np.float32), _FINE_BLUR)
         matches = []
         for half in np.argsort(-halves.max(1))[:_TRIES].tolist():
             turn, shift = divmod(int(halves[half].argmax()), len(self._shifts))
@@ -120,16 +122,17 @@ class _Logo:
         whole = TurnedBox.around(picture)
         view = whole.resized(whole.width * _PATCH / width, whole.height * _PATCH / height)
         paper = int(np.percentile(picture, 90))
-        self._patch = view.cut_out(picture, _PATCH, _PATCH, paper).astype(np.float32)
-        self._rough = _Template(_blurred(self._patch, _ROUGH_BLUR + _LENS), self.size, 2)
-        self._fine = _Template(_blurred(self._patch, _FINE_BLUR + _LENS), self.size, 1)
+        patch = view.cut_out(picture, _PATCH, _PATCH, paper)
+        self._ink = _ink(patch)
+        self._rough = _Template(_blurred(self._ink, _ROUGH_BLUR + _LENS), self.size, 2)
+        self._fine = _Template(_blurred(patch.astype(np.float32), _FINE_BLUR + _LENS), self.size, 1)
 
     def turned(self) -> list[Array]:
         """Small, at each step of the circle: with no mean, of unit norm, and 0 around the logo."""
         mask = np.zeros((_PATCH, _PATCH), np.float32)
         left, top = (round((_PATCH - side) / 2) - 3 for side in self.size)
         mask[top:-top, left:-left] = 1
-        layers = np.dstack([_blurred(self._patch, 1.0) * mask, mask])
+        layers = np.dstack([_blurred(self._ink, 1.0) * mask, mask])
         pictures = []
         for turn in range(_TURNS):
             view = replace(TurnedBox.around(mask), angle=-math.tau * turn / _TURNS)
@@ -138,7 +141,7 @@ class _Logo:
         return pictures
 
     def fit(self, rough: Array, fine: Array, pose: _Pose) -> tuple[_Pose, float]:
-        """Its pose in a patch, which is given with both blurs, and its likeness there."""
+        """Its pose in a patch, given as blurred ink and as it is, and its likeness there."""
         pose, correlation = self._rough.align(rough, pose, 4)
         if correlation < _LEAST_ROUGH:
             return pose, 0.0
@@ -201,6 +204,11 @@ def _by_logo(carrier: Carrier) -> list[tuple[Layout, ...]]:
     for layout in carrier.layouts:
         groups.setdefault(layout.logo_picture.tobytes(), []).append(layout)
     return [tuple(group) for group in groups.values()]
+
+
+def _ink(patch: Array) -> Array:
+    """How much darker than the paper. A dark parcel beside the label would outweigh any print."""
+    return cv2.morphologyEx(patch, cv2.MORPH_BLACKHAT, _BROADEST_INK).astype(np.float32)
 
 
 def _detail(picture: Array) -> Array:

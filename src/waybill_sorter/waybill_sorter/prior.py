@@ -15,9 +15,13 @@ from depot_core.turned_box import TurnedBox
 from waybill_sorter.carrier import Carrier, Layout
 from waybill_sorter.logos import LogoMatch
 
-# How far what was seen may be from what the triangle implies: radians, and logarithms of widths.
-_LOGO_TURN, _LOGO_SCALE = math.radians(8), 0.18
-_BARCODE_TURN, _BARCODE_SCALE = math.radians(15), 0.35
+_MOST_MISS = 0.3
+"""How far the second corner may be from where the logo alone puts it, as a share of the side."""
+_MOST_TURN = math.radians(15)
+_MOST_RESCALE = 0.35
+"""Of the second corner's own angle and width against the logo's; the latter as a logarithm."""
+_LEVEL = 3.0
+"""Millimetres. Corners that differ less in height say little about a slant."""
 _TWO_LOGOS_ADVANTAGE = 0.5
 """They lie far apart and are both matched closely."""
 
@@ -38,29 +42,51 @@ class _Anchor(NamedTuple):
     seen: TurnedBox
     is_logo: bool
 
-    def misfit(self, factor: complex) -> float:
-        """How ill its own angle and width suit the triangle's. Up to 1 is agreement."""
-        turn = self.seen.angle - cmath.phase(factor)
-        scale = abs(math.log(max(self.seen.width, 1e-9) / (self.printed.width * abs(factor))))
-        if self.is_logo:
-            return max(abs(math.remainder(turn, math.tau)) / _LOGO_TURN, scale / _LOGO_SCALE)
+    @property
+    def factor(self) -> complex:
+        return cmath.rect(self.seen.width / self.printed.width, self.seen.angle)
+
+
+class _Triangle(NamedTuple):
+    """The logo sets the direction of the rows, and the second corner how they are stacked."""
+
+    logo: _Anchor
+    other: _Anchor
+
+    @property
+    def side(self) -> complex:
+        return _centre(self.other.printed) - _centre(self.logo.printed)
+
+    @property
+    def miss(self) -> complex:
+        """From where the logo alone puts the second corner, to where it was seen."""
+        return _centre(self.other.seen) - _centre(self.logo.seen) - self.logo.factor * self.side
+
+    def misfit(self) -> float | None:
+        """Lower is better. None if what was seen does not suit the layout."""
+        expected = abs(self.logo.factor * self.side)
+        if not expected or not self.other.factor:
+            return None
+        rescale, turn = cmath.polar(self.other.factor / self.logo.factor)
         # Bars look the same upside down.
-        return max(abs(math.remainder(turn, math.pi)) / _BARCODE_TURN, scale / _BARCODE_SCALE)
-
-
-class _Fit(NamedTuple):
-    """What takes a layout to the image."""
-
-    misfit: float
-    factor: complex
-    origin: complex
-    angle: float
+        turn = turn if self.other.is_logo else math.remainder(turn, math.pi)
+        misfits = (
+            abs(self.miss) / expected / _MOST_MISS,
+            abs(turn) / _MOST_TURN,
+            abs(math.log(rescale)) / _MOST_RESCALE,
+        )
+        if max(misfits) > 1:
+            return None
+        return sum(misfits) - _TWO_LOGOS_ADVANTAGE * self.other.is_logo
 
     def lay(self, box: TurnedBox) -> TurnedBox:
-        centre, scale = self.origin + self.factor * _centre(box), abs(self.factor)
-        return TurnedBox(
-            centre.real, centre.imag, box.width * scale, box.height * scale, self.angle
-        )
+        """From the layout to the image."""
+        offset, drop = _centre(box) - _centre(self.logo.printed), self.side.imag
+        # A slanted view shifts each row in proportion to how far below the logo it is.
+        slant = self.miss * offset.imag * drop / (drop**2 + _LEVEL**2)
+        centre = _centre(self.logo.seen) + self.logo.factor * offset + slant
+        scale, angle = cmath.polar(self.logo.factor)
+        return TurnedBox(centre.real, centre.imag, box.width * scale, box.height * scale, angle)
 
 
 def place_code(matches: Sequence[LogoMatch], barcodes: Sequence[TurnedBox]) -> list[Placement]:
@@ -69,37 +95,23 @@ def place_code(matches: Sequence[LogoMatch], barcodes: Sequence[TurnedBox]) -> l
     layouts = {id(layout): (layout, match.carrier) for match in matches for layout in match.layouts}
     for layout, carrier in layouts.values():
         logos = [match.box for match in matches if any(own is layout for own in match.layouts)]
-        fits = [fit for pair in _pairs(layout, logos, barcodes) if (fit := _fit(*pair))]
+        triangles = _triangles(layout, logos, barcodes)
+        fits = [(misfit, one) for one in triangles if (misfit := one.misfit()) is not None]
         if fits:
-            best = min(fits, key=lambda fit: fit.misfit)
+            misfit, best = min(fits, key=lambda fit: fit[0])
             width, height = layout.size
             paper = TurnedBox(width / 2, height / 2, width, height)
-            ranked.append((best.misfit, Placement(carrier, best.lay(layout.code), best.lay(paper))))
+            ranked.append((misfit, Placement(carrier, best.lay(layout.code), best.lay(paper))))
     return [placement for _, placement in sorted(ranked, key=lambda entry: entry[0])]
 
 
-def _pairs(
+def _triangles(
     layout: Layout, logos: Sequence[TurnedBox], barcodes: Sequence[TurnedBox]
-) -> Iterator[tuple[_Anchor, _Anchor]]:
+) -> Iterator[_Triangle]:
     marks = [_Anchor(printed, seen, True) for printed in layout.logos for seen in logos]
-    yield from itertools.combinations(marks, 2)
-    yield from itertools.product(marks, [_Anchor(layout.barcode, seen, False) for seen in barcodes])
-
-
-def _fit(first: _Anchor, second: _Anchor) -> _Fit | None:
-    """`first` is a logo."""
-    printed = _centre(second.printed) - _centre(first.printed)
-    seen = _centre(second.seen) - _centre(first.seen)
-    if not printed or not seen:
-        return None
-    factor = seen / printed
-    misfits = first.misfit(factor), second.misfit(factor)
-    if max(misfits) > 1:
-        return None
-    misfit = sum(misfits) - _TWO_LOGOS_ADVANTAGE * second.is_logo
-    # The logo's own angle is as good a witness as the triangle's.
-    angle = cmath.phase(factor + cmath.rect(abs(factor), first.seen.angle))
-    return _Fit(misfit, factor, _centre(first.seen) - factor * _centre(first.printed), angle)
+    bars = [_Anchor(layout.barcode, seen, False) for seen in barcodes]
+    pairs = itertools.chain(itertools.combinations(marks, 2), itertools.product(marks, bars))
+    return itertools.starmap(_Triangle, pairs)
 
 
 def _centre(box: TurnedBox) -> complex:
