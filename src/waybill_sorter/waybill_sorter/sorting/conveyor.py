@@ -74,7 +74,7 @@ class Conveyor:
         on_stretch: dict[Stretch, list[Track]] = defaultdict(list)
         alone = []
         for track in self.tracker.tracks:
-            if track.decision and track.decision.triggered or not track.is_parcel:
+            if (track.decision and track.decision.triggered) or not track.is_parcel:
                 continue
             stretch = self._stretch_under(track, stamp)
             if stretch is None:

@@ -23,7 +23,7 @@ _MISSED, _MISSED_AGAIN = 4.0, 2.0
 _SAME_PLACE = 4.3
 _STAYED, _STAYED_AGAIN = 3.0, 0.3
 _OTHER_ANGLE, _OTHER_SIZE, _OTHER_CODE = 3.5, 1.5, 3.0
-_CHANGE, _SUDDEN_CHANGE, _SUDDEN_REVERSAL, _UNSEEN_REVERSAL = 1.0, 4.0, 5.0, 7.0
+_CHANGE, _SUDDEN_CHANGE, _FIRST_REVERSAL, _REVERSAL = 1.0, 4.0, 2.5, 7.0
 _OVERSPEED = 6.0
 _FASTEST = 6.0
 _BLIND_SECONDS = 0.5
@@ -49,12 +49,15 @@ class Matcher:
         view: View,
         odometer: Odometer,
         stamps: tuple[float, float],
+        sameness: float,
     ) -> None:
         """`stamps` are the last frame's and this one's."""
         self._tracks, self._view, self._odometer = tracks, view, odometer
         self._interval, stamp = stamps[1] - stamps[0], stamps[1]
         self._speed = odometer.speed(stamp) if odometer.is_known(stamp) else None
         self._is_blind = self._interval > _BLIND_SECONDS and not odometer.is_told(stamp)
+        # A label that looks like a track says less, the more that all labels look alike.
+        self._new_cost, self._missed_cost = _NEW_IN_VIEW - 3 * sameness, _MISSED - 1.7 * sameness
         self._points = np.array([sighting.point for sighting in sightings])
         self._sizes = np.array([sighting.size for sighting in sightings])
         self._last = np.array([track.sighting.point for track in tracks])
@@ -64,12 +67,18 @@ class Matcher:
         self._offsets = self._points - self._last[:, None]
         self._looks = np.array([[_unlikeness(t, s) for s in sightings] for t in tracks])
         self._slack = np.array([[_slack(t.sighting, s) for s in sightings] for t in tracks])
+        anchors = [track.anchor.sighting for track in tracks]
+        self._from_anchors = self._points - np.array([anchor.point for anchor in anchors])[:, None]
+        self._anchor_slack = np.array([[_slack(a, s) for s in sightings] for a in anchors])
+        self._is_upstream = np.array([track.is_upstream for track in tracks])
         stayed = [_STAYED_AGAIN if track.slipped else _STAYED for track in tracks]
         distances = np.linalg.norm(self._offsets, axis=-1) / (0.004 + self._slack / 10)
         self._staying = np.array(stayed)[:, None] + self._looks + distances**2 / 2
 
     def best(self) -> list[Match]:
         lowest, matches = self._explained(np.zeros(2))
+        # Once the speed is far too high, every label passes for a new one, and nothing corrects it.
+        lowest += min(float(self._overspeed(np.array(self._speed or 0.0))), _SUDDEN_CHANGE)
         for prior, change in self._guesses():
             if prior < lowest:
                 cost, other = self._explained(change)
@@ -83,7 +92,7 @@ class Matcher:
         changes = (self._offsets - self._travel[:, None]) / self._unwatched[:, None, None]
         aside = np.zeros_like(self._looks)
         if direction is not None:
-            aside = self._offsets @ across(direction) / self._aside(self._offsets @ direction)
+            aside = self._aside(direction)
             changes = (changes @ direction)[..., None] * direction
         priors = self._priors(changes)
         promise = priors + self._looks + aside**2 / 2
@@ -99,18 +108,22 @@ class Matcher:
     def _priors(self, changes: Array) -> Array:
         direction, speed = self._odometer.direction, self._speed or 0.0
         sizes, seconds = np.linalg.norm(changes, axis=-1), self._unwatched[:, None]
-        goes_back = direction is not None and self._offsets @ direction < -0.03
+        goes_back = self._offsets @ self._odometer.likely_direction < -0.03
         if self._speed is None or direction is None:
-            priors = _CHANGE + sizes / 3 + _CHANGE * goes_back
+            # With no speed to go by, a cut-off label would fit any track.
+            priors = _CHANGE * (1 + (self._slack > 0)) + sizes / 3 + _FIRST_REVERSAL * goes_back
         else:
             spread = 0.25 + abs(speed) / 4 + 3 * np.minimum(seconds, 0.3)
             priors = np.minimum(_CHANGE + (sizes / spread) ** 2 / 2, _SUDDEN_CHANGE)
-            reversal = np.where(seconds < _BLIND_SECONDS, _SUDDEN_REVERSAL, _UNSEEN_REVERSAL)
-            priors = np.where(goes_back & (speed > 0.3), reversal, priors)
-            faster = np.abs(speed + changes @ direction) / max(self._odometer.cruise, speed, 1.0)
-            priors = priors + _OVERSPEED * np.maximum(faster - 1.5, 0)
+            priors = np.where(goes_back & (speed > 0.3), _REVERSAL, priors)
+            priors = priors + self._overspeed(speed + changes @ direction)
         too_fast = np.linalg.norm(self._offsets, axis=-1) > _FASTEST * self._ages[:, None]
-        return np.where(too_fast, np.inf, priors)
+        return np.where(too_fast | self._is_upstream[:, None], np.inf, priors)
+
+    def _overspeed(self, speeds: Array) -> Array:
+        usual = max(self._odometer.cruise, 1.0)
+        costs: Array = _OVERSPEED * np.maximum(np.abs(speeds) / usual - 1.4, 0)
+        return costs
 
     def _explained(self, change: Array) -> tuple[float, list[Match]]:
         """The cost of the frame and its matches, if the belt's velocity has changed by that."""
@@ -134,19 +147,21 @@ class Matcher:
             direction = change / np.linalg.norm(change) if change.any() else np.array([1.0, 0.0])
         misses, run = self._offsets - travel[:, None], np.abs(travel @ direction)[:, None]
         # Parallax, and for a label that comes back, all that the odometer has slipped since.
-        drift = 0.05 * np.minimum(self._ages, 2.0)[:, None]
+        drift = (0.05 * np.minimum(self._ages, 2.0) + 0.2 * self._is_upstream)[:, None]
         along = misses @ direction / (0.01 + self._slack + 0.2 * np.minimum(run, 0.6) + drift)
-        aside = misses @ across(direction) / self._aside(run)
+        aside = self._aside(direction)
         costs = self._looks + (along**2 + aside**2) / 2
         # Two labels cannot be in one place, however unlike the boxes and codes are.
         overlaps = np.linalg.norm(misses, axis=-1) < 0.6 * self._sizes
         return np.where(overlaps, np.minimum(costs, _SAME_PLACE), costs)
 
-    def _aside(self, run: Array) -> Array:
-        """How far a label may stray. An uncalibrated camera bends and skews its path."""
-        share = 0.08 if self._odometer.is_aligned else 0.4
-        spread: Array = 0.008 + self._slack / 2 + share * np.minimum(np.abs(run), 0.5)
-        return spread
+    def _aside(self, direction: Array) -> Array:
+        """How far labels have strayed, in deviations. With no calibration their paths bend."""
+        share = 0.06 if self._odometer.is_aligned else 0.4
+        run = np.minimum(np.abs(self._from_anchors @ direction), 0.5)
+        spread = 0.008 + self._anchor_slack / 2 + share * run
+        strayed: Array = self._from_anchors @ across(direction) / spread
+        return strayed
 
     def _new(self, change: Array) -> Array:
         direction = self._odometer.direction
@@ -160,16 +175,30 @@ class Matcher:
                 costs.append(_NEW_AT_ENTRY)
             else:
                 is_at_exit = self._view.depth_inside(point + (size + 0.1) * direction) < 0
-                costs.append(_NEW_AT_EXIT if is_at_exit else _NEW_IN_VIEW)
+                costs.append(_NEW_AT_EXIT if is_at_exit else self._new_cost)
         return np.array(costs)
 
     def _missed(self, travel: Array) -> Array:
-        costs = np.zeros(len(self._tracks))
+        costs = _MISSED_AGAIN * self._is_upstream
         if self._speed is not None and not self._is_blind:
             for at, (track, point) in enumerate(zip(self._tracks, self._last + travel)):
-                if self._view.depth_inside(point) > 0:
-                    costs[at] = _MISSED_AGAIN if track.misses else _MISSED
+                if self._view.depth_inside(point) > 0 and not track.is_upstream:
+                    costs[at] = _MISSED_AGAIN if track.misses else self._missed_cost
         return costs
+
+
+def sameness_of(tracks: Sequence[Track], direction: Array | None) -> float:
+    """The share of the latest neighbours that have the same code, angle and lane."""
+    read = [track for track in tracks[-10:] if track.evidence.confident]
+    if direction is None or len(read) < 2:
+        return 0.0
+    alike = sum(
+        _unlikeness(one, other.anchor.sighting) < 1
+        and abs((one.anchor.sighting.point - other.anchor.sighting.point) @ across(direction))
+        < 0.03
+        for one, other in zip(read, read[1:])
+    )
+    return float(alike / max(len(read) - 1, 4))
 
 
 def _slack(one: Sighting, other: Sighting) -> float:
@@ -178,7 +207,7 @@ def _slack(one: Sighting, other: Sighting) -> float:
 
 
 def _unlikeness(track: Track, sighting: Sighting) -> float:
-    last, code, known = track.sighting, sighting.label.code, track.evidence.confident
+    last, code, known = track.anchor.sighting, sighting.label.code, track.evidence.confident
     cost = _OTHER_CODE * bool(code and known and identity(code) not in known)
     if last.is_whole and sighting.is_whole:
         # Only a reading settles which side is up.

@@ -37,7 +37,8 @@ class Odometer:
 
     def __init__(self, log: SpeedLog, direction: Array | None, is_metric: bool) -> None:
         self.log = log
-        self.direction = direction
+        self.direction = self._given_direction = direction
+        self.doubted_at = -math.inf
         self.fixed_at = -math.inf
         """When labels last showed how the belt moved."""
         self.epoch = 0
@@ -61,6 +62,12 @@ class Odometer:
     def cruise(self) -> float:
         """The speed at which it usually runs."""
         return statistics.median(self._running_speeds or [_NOMINAL_SPEED])
+
+    @property
+    def likely_direction(self) -> Array:
+        """Before `direction` is known, the way that labels have begun to move. Else zeros."""
+        length = float(np.linalg.norm(self._heading))
+        return self._heading / length if length > _CLEAR_TRAVEL / 8 else np.zeros(2)
 
     @property
     def is_aligned(self) -> bool:
@@ -97,6 +104,16 @@ class Odometer:
         if not self._knots and self.log.is_live(stamp):
             self._rebase(stamp, speed * self.scale)
 
+    def start_again(self, stamp: float) -> None:
+        """Forget what labels have taught it."""
+        self.doubted_at = stamp
+        if self.fixed_at > -math.inf and not (self._is_metric and self.is_told(stamp)):
+            given = self.direction = self._given_direction
+            self._heading = np.zeros(2) if given is None else given * _CLEAR_TRAVEL / 4
+            self._speed, self.fixed_at = None, -math.inf
+            self.epoch += 1
+            self._knots.clear()
+
     def coast(self, stamp: float, lost_time: float) -> None:
         """Go on with nothing seen to move or stand."""
         if self._knots and stamp > self._knots[-1][0]:
@@ -116,7 +133,7 @@ class Odometer:
         seconds, self.fixed_at = stamp - shift.stamp, stamp
         offset = np.mean([shift.offset for shift in shifts], 0)
         if self.direction is None:
-            self._find_direction(stamp, offset, seconds)
+            self._find_direction(stamp, offset, seconds, shift.is_exact)
             return
         if self._speed is None:
             self._rebase(stamp, shift.along / seconds)
@@ -132,12 +149,13 @@ class Odometer:
             self._turn(np.zeros(2))
             self._rebase(stamp, -shift.along / seconds)
 
-    def _find_direction(self, stamp: float, offset: Array, seconds: float) -> None:
-        self._heading = self._heading + offset
+    def _find_direction(self, stamp: float, offset: Array, seconds: float, is_exact: bool) -> None:
+        # The box of a cut-off label grows and shrinks sideways too.
+        self._heading = self._heading + offset * (1 if is_exact else 0.1)
         if np.linalg.norm(self._heading) > _CLEAR_TRAVEL:
             way = -1 if self.log.is_live(stamp) and self.log.speed(stamp) < 0 else 1
             self._net_travel = float(np.linalg.norm(self._heading))
-            # It may have come from a cut-off label, so later shifts are to outweigh it.
+            # Later shifts are to outweigh this first guess.
             self._heading = self._heading * (way * _CLEAR_TRAVEL / self._net_travel)
             self._turn(np.zeros(2))
             self._rebase(stamp, way * float(np.linalg.norm(offset)) / seconds)

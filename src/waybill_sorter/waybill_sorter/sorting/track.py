@@ -39,6 +39,8 @@ class Track:
         """Frames in a row that should have shown it."""
         self.slipped = 0.0
         """How far the belt has run on while it stood still."""
+        self.is_upstream = False
+        """The belt has run back and taken it out of sight, with no speed to say how far."""
         self.gain = 1.0
         """How much faster than the belt it seems: H / (H - h), at a height h under a camera at H."""
         self._seen_travel = self._belt_travel = 0.0
@@ -70,12 +72,13 @@ class Track:
         return Shift(self.stamp, self.reading, offset, float(along), is_exact)
 
     def update(self, sighting: Sighting, shift: Shift, stamp: float, reading: float) -> None:
-        if shift.is_exact and shift.along * (reading - self.reading) > 0:
+        if shift.is_exact and not self.is_upstream and shift.along * (reading - self.reading) > 0:
             self._seen_travel += abs(shift.along)
             self._belt_travel += abs(reading - self.reading)
             if self._belt_travel > _GAIN_TRAVEL:
                 self.gain = min(max(self._seen_travel / self._belt_travel, 1.0), _MOST_GAIN)
         self.sighting, self.stamp, self.reading, self.misses = sighting, stamp, reading, 0
+        self.is_upstream = False
         if self.slipped or _worth(sighting) >= _worth(self.anchor.sighting):
             self.anchor = Anchor(sighting, stamp, reading)
         self.evidence.add(sighting.label, sighting.is_whole)
@@ -88,6 +91,11 @@ class Track:
         """The point of the belt that is under it."""
         seen: Array = view.foot + (self.anchor.sighting.point - view.foot) / self.gain
         return seen + _travel(odometer, self.anchor.reading, stamp)
+
+    def wait(self, travel: float) -> None:
+        """Stay behind while the odometer goes on by so much."""
+        self.reading += travel
+        self.anchor = self.anchor._replace(reading=self.anchor.reading + travel)
 
     def reread(self, odometer: Odometer) -> None:
         self.reading = odometer.reading(self.stamp)

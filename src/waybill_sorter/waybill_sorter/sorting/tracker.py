@@ -8,8 +8,8 @@ from typing import Callable, Sequence
 import numpy as np
 
 from waybill_sorter.result import Label
-from waybill_sorter.sorting.matching import Match, Matcher
-from waybill_sorter.sorting.odometer import Odometer
+from waybill_sorter.sorting.matching import Match, Matcher, sameness_of
+from waybill_sorter.sorting.odometer import STANDING, Odometer
 from waybill_sorter.sorting.track import Track
 from waybill_sorter.sorting.view import Sighting, View
 
@@ -18,6 +18,7 @@ MOST_LABELS = 32
 _REMEMBERED = 64
 _NEAR_VIEW = 0.5
 _JITTER = 0.004
+_MOST_STRANGERS = 5
 
 
 class Tracker:
@@ -39,7 +40,9 @@ class Tracker:
         near = self._near_view(stamp)
         matches = []
         if near and sightings:
-            matches = Matcher(near, sightings, self.view, self.odometer, (self.stamp, stamp)).best()
+            sameness = sameness_of(self.tracks, self.odometer.direction)
+            stamps = self.stamp, stamp
+            matches = Matcher(near, sightings, self.view, self.odometer, stamps, sameness).best()
         self._advance(near, sightings, matches, stamp, lost_time)
 
         followed = {own[match.sighting]: near[match.track] for match in matches}
@@ -54,7 +57,9 @@ class Tracker:
         for track in near:
             if track.stamp < stamp:
                 expected = track.place(self.view, self.odometer, stamp)
-                track.misses += self.view.depth_inside(expected) > 0
+                track.misses += self.view.depth_inside(expected) > 0 and not track.is_upstream
+        self._keep_upstream(stamp)
+        self._doubt_the_belt(stamp)
         self.stamp = stamp
         return [None if owner is None else followed[owner] for owner in owners]
 
@@ -74,6 +79,29 @@ class Tracker:
             for track in self.tracks
             if track not in old and (track.is_parcel or self.stamp - track.stamp < lost_time)
         ]
+
+    def _doubt_the_belt(self, stamp: float) -> None:
+        """If label after label is read but none is seen twice, the belt is not as was thought."""
+        odometer = self.odometer
+        since = max(odometer.fixed_at, odometer.doubted_at)
+        read = (t for t in self.tracks if t.first_stamp > since and t.evidence.confident)
+        if len({track.first_stamp for track in read}) >= _MOST_STRANGERS:
+            odometer.start_again(stamp)
+            self.rebase()
+
+    def _keep_upstream(self, stamp: float) -> None:
+        """A label that left by the entry must come in again, whenever the belt brings it."""
+        odometer, direction = self.odometer, self.odometer.direction
+        if direction is None or odometer.is_told(stamp) or not math.isfinite(self.stamp):
+            return
+        runs_back = (odometer.speed(stamp) or 0.0) < -STANDING
+        for track in self.tracks:
+            if runs_back and track.stamp < stamp and not track.is_upstream:
+                last = track.sighting
+                is_at_entry = self.view.depth_inside(last.point - last.size * direction) < 0
+                track.is_upstream = is_at_entry and track.stamp >= odometer.fixed_at
+            if track.is_upstream and odometer.fixed_at < stamp:
+                track.wait(odometer.reading(stamp) - odometer.reading(self.stamp))
 
     def _near_view(self, stamp: float) -> list[Track]:
         """Those that could be in this frame, if the belt did as it liked while unwatched."""
@@ -101,11 +129,16 @@ class Tracker:
         pairs = [(tracks[match.track], sightings[match.sighting]) for match in matches]
         shifts = [track.shift_to(seen, self.view, self.odometer.direction) for track, seen in pairs]
         # One label that stays while the rest go on is stuck. If all stay, the belt has stopped.
-        moved = [shift for shift, match in zip(shifts, matches) if not match.stayed]
+        moved = [
+            shift
+            for shift, match in zip(shifts, matches)
+            if not (match.stayed or tracks[match.track].is_upstream)
+        ]
         stayed = [
             shift
             for shift, (track, _) in zip(shifts, pairs)
-            if (track.has_moved or track.evidence.confident) and not track.slipped
+            if (track.has_moved or track.evidence.confident)
+            and not (track.slipped or track.is_upstream)
         ]
         if moved or stayed:
             self.odometer.measure(stamp, moved or stayed)

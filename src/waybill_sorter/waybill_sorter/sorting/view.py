@@ -19,7 +19,7 @@ from waybill_sorter.sorting.plane import BeltPlane
 
 NOMINAL_VIEW = 0.7
 """With no belt plane, the picture's longer side is taken for this many metres."""
-_DIRECTIONS = {"right": (1.0, 0.0), "left": (-1.0, 0.0), "down": (0.0, 1.0), "up": (0.0, -1.0)}
+DIRECTIONS = {"right": (1.0, 0.0), "left": (-1.0, 0.0), "down": (0.0, 1.0), "up": (0.0, -1.0)}
 _EDGE_SHARE = 0.004
 
 
@@ -54,7 +54,7 @@ class View:
 
     def direction(self, name: str) -> Array | None:
         """The belt's, if the plane or the `belt_direction` setting gives it."""
-        way = _DIRECTIONS.get("right" if self.plane else name)
+        way = DIRECTIONS.get("right" if self.plane else name)
         return None if way is None else np.array(way)
 
     def ground(self, pixels: Array) -> Array:
