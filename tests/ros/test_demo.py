@@ -70,3 +70,21 @@ def test_killing_it_ends_the_node_too(demo):
     for path in mapped:
         if re.fullmatch(r"/dev/shm/fastrtps_[0-9a-f]{16}", str(path)):
             path.unlink(missing_ok=True)
+
+
+def test_it_sorts_a_belt_and_saves_a_picture(demo, tmp_path):
+    process = demo("waybill")
+    output, errors = process.communicate()
+    assert process.returncode == 0, errors
+    assert re.search(r"1[012] of 12 parcels went where they should", output)
+    assert "0 misrouted, 0 decided twice, 0 never, 0 late" in output
+    assert cv2.imread(str(tmp_path / "runs" / "demo" / "waybill.png")).std() > 10
+
+
+@pytest.mark.slow
+def test_it_fails_when_a_parcel_is_misrouted(demo, tmp_path):
+    (tmp_path / "wrong.csv").write_text("segment1,chute\n*,99\n")
+    process = demo("waybill", "--param", "routes=wrong.csv")
+    _, errors = process.communicate()
+    assert process.returncode == 1
+    assert re.search(r"not sorted: \d+ misrouted", errors)
