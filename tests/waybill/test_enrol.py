@@ -49,9 +49,10 @@ def enrol(tmp_path):
     return run
 
 
-def labels_in(shots, folder=""):
+def read_labels(shots, folder=""):
     pipeline = WaybillPipeline(ReadingSettings(carriers=str(folder)))
-    return [pipeline.process(ImageFrame(image)).labels[0] for image, _ in shots]
+    results = ((pipeline.process(ImageFrame(image)), truth) for image, truth in shots)
+    return [(label, truth) for result, truth in results for label in result.labels if label.code]
 
 
 def test_one_photo_teaches_a_new_logo_and_a_new_shape_of_code(enrol, layout, tmp_path):
@@ -60,10 +61,10 @@ def test_one_photo_teaches_a_new_logo_and_a_new_shape_of_code(enrol, layout, tmp
     assert f"pattern: {PATTERN} (added)" in run.output
     assert (tmp_path / "pigeon_logo.png").exists()
     others = [shot(layout, seed) for seed in range(1, 9)]
-    assert not any(label.code for label in labels_in(others))
-    labels = labels_in(others, tmp_path / "mine")
-    assert all(label.code in (None, true.code) for label, (_, true) in zip(labels, others))
-    assert sum(bool(one.code and one.by_prior and one.carrier == "Pigeon") for one in labels) >= 6
+    assert read_labels(others) == []
+    read = read_labels(others, tmp_path / "mine")
+    assert all(label.code == true.code for label, true in read)
+    assert sum(label.by_prior and label.carrier == "Pigeon" for label, _ in read) >= 6
 
     written = (tmp_path / "mine" / "pigeon.yaml").read_bytes()
     assert "nothing was written" in enrol(image, name="PIGEON").output

@@ -84,3 +84,9 @@ def test_a_side_barcode_makes_no_layout():
     side = replace(seen.barcodes[0], angle=seen.line.angle + math.pi / 2)
     with pytest.raises(NoLayoutError, match="no barcode"):
         new_layout(replace(seen, barcodes=[side]), "Pigeon", [], None)
+
+
+def test_the_paper_grows_to_hold_a_logo_that_its_box_missed():
+    seen = sighting(layout_with())
+    layout = new_layout(replace(seen, label=seen.label.resized(620, 400)), "Pigeon", [], None)
+    assert layout.logos[0].bounds[1] == pytest.approx(0, abs=0.1)

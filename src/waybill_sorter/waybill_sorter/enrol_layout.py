@@ -107,7 +107,7 @@ def _measured(
     if not level:
         raise NoLayoutError("no barcode was found that lies the way the code does")
     barcode = min(level, key=lambda box: float(np.linalg.norm(box.centre - seen.line.centre)))
-    paper = seen.upright(seen.label)
+    paper = _including(seen.upright(seen.label), [*logos, seen.upright(barcode), seen.line])
     usual = (_TWO_PARTS if len(logos) > 1 else _ONE_PART) / min(paper.width, paper.height)
     width, height = size or (paper.width * usual, paper.height * usual)
     if abs(math.log(width / height * paper.height / paper.width)) > 0.35:
@@ -123,3 +123,11 @@ def _measured(
 
     marks = tuple(map(printed, logos[:MOST_LOGOS]))
     return Layout((width, height), marks, printed(barcode), printed(seen.line), picture)
+
+
+def _including(paper: TurnedBox, parts: Sequence[TurnedBox]) -> TurnedBox:
+    """A label's edge is less sure than its print, so the paper grows to hold that."""
+    corners = np.vstack([box.corners for box in (paper, *parts)]) @ paper.axes.T
+    least, most = corners.min(0), corners.max(0)
+    (x, y), (width, height) = ((least + most) / 2 @ paper.axes).tolist(), (most - least).tolist()
+    return TurnedBox(x, y, width, height, paper.angle)
