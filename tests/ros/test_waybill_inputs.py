@@ -12,6 +12,7 @@ from sensor_msgs.msg import CameraInfo, Range
 
 from belt_rigs import in_mid_view, short_belt
 from depot_cli.sort_demo.rig import open_rig
+from depot_core.pinhole import Pinhole
 from depot_ros import qos
 from depot_ros.live.camera import Camera
 from depot_ros.messages import make
@@ -107,7 +108,7 @@ def test_a_bad_frame_and_a_bad_calibration_are_named_and_reading_goes_on(station
     assert len(rig.answers) == answered
     station.camera.advertise("camera_info", CameraInfo)
     rig.session.wait(station.camera.is_heard, "the node to subscribe")
-    station.camera.publish("camera_info", CameraInfo(width=1400, height=900))
+    station.camera.publish("camera_info", WIRE.camera_info(Pinhole(1400, 900, 1, 1, 0.5, 0.5)))
     rig.node.next_status()  # Time for the calibration to arrive before the frame.
     station.assert_reads(WIRE.image(station.grey, "mono8"))
     rig.node.next_status(lambda status: "the calibration is not used" in status.message)

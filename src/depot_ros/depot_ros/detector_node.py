@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, Callable, ClassVar, Generic, Protocol, TypeVar
 
+import cv2
 from lifecycle_msgs.srv import ChangeState
 from rcl_interfaces.msg import SetParametersResult
 from rclpy.clock import Clock, ClockType
@@ -123,10 +124,6 @@ class DetectorNode(LifecycleNode, ABC, Generic[Frame, Result]):
         """Publish one frame's result, even an empty one."""
 
     @abstractmethod
-    def warnings(self, result: Result) -> tuple[str, ...]:
-        """What diagnostics should say of it."""
-
-    @abstractmethod
     def markers(self, result: Result, placement: Placement) -> list[Marker]:
         """The result as shapes in the placement's anchor frame."""
 
@@ -149,6 +146,10 @@ class DetectorNode(LifecycleNode, ABC, Generic[Frame, Result]):
 
     def adopt(self, settings: Any, frames: FramePool) -> None:
         """The last step of a configure or a change. Raise, with nothing changed, to refuse it."""
+
+    def warnings(self, _: Result, /) -> tuple[str, ...]:
+        """What diagnostics should say of one frame's result."""
+        return ()
 
     def lasting_warnings(self) -> tuple[str, ...]:
         """What diagnostics should say whether or not frames come."""
@@ -261,6 +262,7 @@ class DetectorNode(LifecycleNode, ABC, Generic[Frame, Result]):
             pipeline = self._load(wanted)
         frames = FramePool(settings.tf_prefix + self.frame_stem)
         self.adopt(detector_settings, frames)
+        cv2.setNumThreads(detector_settings.threads)
         self._setup = _Setup(pipeline, detector_settings, settings, frames)
         self.outputs.describe(
             self.method, pipeline.model, self.classes, pipeline.settings.min_score

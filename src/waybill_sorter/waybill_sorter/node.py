@@ -103,9 +103,6 @@ class WaybillNode(DetectorNode[ImageFrame, Sorted]):
     def publish(self, result: Sorted, placement: Placement, frames: FramePool) -> None:
         self.outputs.send(messages.frame_messages(make, *result, placement, frames))
 
-    def warnings(self, _: Sorted) -> tuple[str, ...]:
-        return ()
-
     def lasting_warnings(self) -> tuple[str, ...]:
         return self._sorter.warnings if self._ticker else ()
 
