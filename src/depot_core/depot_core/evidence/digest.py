@@ -9,7 +9,7 @@ from typing import Any, Collection, Iterator, NamedTuple
 
 from depot_core.bags import types
 from depot_core.bags.discovery import CameraTopics, TopicChoice, find_topics, first_messages
-from depot_core.bags.inputs import DEPTH
+from depot_core.bags.inputs import DEPTH, BagInput
 from depot_core.bags.reader import Bag, decode, open_bag
 from depot_core.bags.storage import BagError, OfferedQos, Record, Topic
 from depot_core.calibration import Calibration
@@ -101,11 +101,13 @@ class Evidence(Bag):
         for name in list(self._samples) if names is None else names:
             yield from self._samples[name]
 
-    def camera(self, frames: str | None, has_calibration_file: bool) -> CameraTopics:
-        """That of this topic, or the only depth camera. Raises BagError if it is ambiguous."""
+    def camera(
+        self, frames: str | None, has_calibration_file: bool, kind: BagInput = DEPTH
+    ) -> CameraTopics:
+        """That of this topic, or the only one of its kind. Raises BagError if it is ambiguous."""
         choice = TopicChoice(frames, has_calibration_file=has_calibration_file)
         try:
-            return find_topics(self, DEPTH, choice)
+            return find_topics(self, kind, choice)
         except BagError as error:
             advice = str(error).replace("--info-topic", "--camera-info")
             raise BagError(advice.replace("--tf-namespace", "--namespace")) from None
