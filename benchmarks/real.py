@@ -31,6 +31,8 @@ from pallet_perception.report import POCKET_STATES
 STILL = 10
 # Metres before and behind the face that are compared, and pixels round it.
 BAND, MARGIN = 0.3, 8
+# OpenCV's defaults, which 4.2 must be given.
+UNTIL, BLUR = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 50, 0.001), 5
 
 
 def movement_of_images(folder: Path, pallet: dict[str, Any]) -> Array:
@@ -47,9 +49,11 @@ def movement_of_images(folder: Path, pallet: dict[str, Any]) -> Array:
     moves = []
     for depth in depths:
         start = np.array([[1, 0, x0], [0, 1, y0]], np.float32)
-        shift = cv2.findTransformECC(usual, depth, start, cv2.MOTION_TRANSLATION)[1][:, 2]
+        _, warp = cv2.findTransformECC(
+            usual, depth, start, cv2.MOTION_TRANSLATION, UNTIL, np.ones_like(depth, np.uint8), BLUR
+        )
         further = np.median((depth[y0:y1, x0:x1] - usual)[np.abs(usual) < BAND / 2])
-        moves.append([*(shift - (x0, y0)) * distance / (camera.fx, camera.fy), further])
+        moves.append([*(warp[:, 2] - (x0, y0)) * distance / (camera.fx, camera.fy), further])
     return np.asarray(np.multiply(moves, 1000))
 
 
