@@ -39,7 +39,7 @@ def _described(found: BeltSurvey, frames: int, entry: float, leaving: float) -> 
     has_ridden = found.travel >= LEAST_TRAVEL
     source = f"the board's ride of {found.travel:.2f} m" if has_ridden else "the board's edge"
     return [
-        f"The board is in {found.frames} of {frames} frames, and fits to {found.misfit:.2f} pixels.",
+        f"The board is in {found.frames} of {frames} frames and fits to {found.misfit:.2f} pixels.",
         f"  camera above the belt  {pose[2, 3]:7.3f} m",
         f"  tilt from straight down {tilt:6.2f} degrees",
         f"  belt's direction       {heading:7.2f} degrees anticlockwise from right, by {source}",

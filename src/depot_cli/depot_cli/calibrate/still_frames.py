@@ -12,6 +12,7 @@ from depot_cli.evidence import gather
 from depot_cli.output import report_warning
 from depot_cli.sources import CALIBRATION_NAME, DepthReader, files_in
 from depot_core.bags.discovery import CameraTopics
+from depot_core.bags.inputs import DEPTH, PICTURES, BagInput
 from depot_core.bags.reader import decode
 from depot_core.calibration import Calibration
 from depot_core.depth_files import DEPTH_SUFFIXES
@@ -56,7 +57,7 @@ def read(
             return placed_depth(message, calibration, settings, unplaced)[0]
 
         evidence = gather(paths[0] if paths else None, scope)
-        topics, frames, frame_id = _from_evidence(evidence, camera_info, frame_in)
+        topics, frames, frame_id = _from_evidence(evidence, DEPTH, camera_info, frame_in)
         source = f"{topics.frames} in {evidence.path}"
         return StillFrames(source, frames, frame_id, evidence.transforms(topics))
     if not camera_frame:
@@ -73,7 +74,7 @@ def read_pictures(
     if _is_live_or_bag(paths, PICTURE_SUFFIXES):
         evidence = gather(paths[0] if paths else None, scope)
         _, frames, frame_id = _from_evidence(
-            evidence, camera_info, lambda message, find: frame_from_image(message, find())
+            evidence, PICTURES, camera_info, lambda message, find: frame_from_image(message, find())
         )
         return [replace(frame, frame_id=camera_frame or frame_id) for frame in frames]
     if not camera_frame:
@@ -99,6 +100,7 @@ def _spread(paths: Sequence[Path], suffixes: Sequence[str]) -> list[Path]:
 
 def _from_evidence(
     evidence: Evidence,
+    kind: BagInput,
     camera_info: Path | None,
     frame_in: Callable[[object, Callable[[], Calibration]], _Frame],
 ) -> tuple[CameraTopics, list[_Frame], str]:
@@ -108,7 +110,7 @@ def _from_evidence(
     if not sampled:
         raise FrameError(f"{evidence.path}: no frames came; `depot doctor` says why")
     given = Calibration.from_yaml(camera_info) if camera_info else None
-    topics = evidence.camera(evidence.scope.topic and sampled[0], bool(given))
+    topics = evidence.camera(evidence.scope.topic and sampled[0], bool(given), kind)
     calibration = (lambda: given) if given else partial(evidence.calibration, topics)
     records = evidence.records([topics.frames])
     frames = _readable([partial(frame_in, decode(record), calibration) for record in records])

@@ -205,7 +205,9 @@ class Belt:
             chute = str(rng.integers(_CHUTES) + 1)
             self._chutes.setdefault(key_of(sticker.code.segments), (sticker.code, chute))
         sizes = np.array([_size_of(sticker) for sticker in stickers] or [_LARGEST_LABEL]) / 1000
-        width, length = (sizes[:, 0].sum(), sizes[:, 1].max()) + rng.uniform(0.02, 0.09, 2)
+        width, length = rng.uniform(0.02, 0.09, 2) + np.array(
+            [sizes[:, 0].sum(), sizes[:, 1].max()]
+        )
         outline = TurnedBox(0, 0, width + 0.02 * (count == 2), length, rng.uniform(0, math.tau))
         height = rng.uniform(*plan.height)
         # The labels stay within the picture's top and bottom, as on a belt no wider than the view.
@@ -230,10 +232,8 @@ class Belt:
         placed = []
         for parcel in sorted((self.parcels[at] for at in near), key=lambda parcel: parcel.height):
             cut_out = self._cut_out(parcel.number)
-            offset = (parcel.outline.centre + np.array([travel, 0])) * self._pixels_per_metre(
-                parcel.height
-            )
-            left, top = offset + (camera.cx, camera.cy) - TurnedBox.around(cut_out.mask).centre
+            middle = (parcel.outline.x + travel, parcel.outline.y, CAMERA_HEIGHT - parcel.height)
+            left, top = camera.project(np.array(middle)) - TurnedBox.around(cut_out.mask).centre
             if -cut_out.mask.shape[1] < round(left) < camera.width:
                 placed.append((parcel, cut_out, round(left), round(top)))
         return placed

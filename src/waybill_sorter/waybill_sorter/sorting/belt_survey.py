@@ -64,8 +64,8 @@ def survey_belt(
     misfit = float(np.median([own for _, own in found]))
     if misfit > _MOST_MISFIT_PIXELS:
         raise CalibrationError(
-            f"the board's corners are {misfit:.1f} pixels from a flat grid's; it is bent or printed "
-            "out of square, or the camera's calibration is wrong"
+            f"the board's corners are {misfit:.1f} pixels from a flat grid's; it is bent or "
+            "printed out of square, or the camera's calibration is wrong"
         )
     poses = np.array([pose for pose, own in found if own <= _MOST_MISFIT_PIXELS])
     up = _normal(poses, board)

@@ -34,9 +34,12 @@ class Clock:
 
     def frame_time(self, stamp: float | None, now: float | None) -> float:
         """A driver that leaves its stamps at zero gets the time of arrival."""
-        is_unstamped, self._raw_stamp = not stamp and not self._raw_stamp, stamp
-        if stamp is not None and not (is_unstamped and math.isfinite(self.stamp)):
+        is_repeat, self._raw_stamp = stamp == self._raw_stamp, stamp
+        if stamp:
             return stamp
+        if stamp == 0 and not is_repeat:
+            # One zero may be true. If the clocks differ too, the next frame will tell.
+            return 0.0 if now is None or now < _OTHER_CLOCK_SECONDS else self.stamp
         return max(self.stamp + _USUAL_PERIOD, 0.0) if now is None else now
 
     def take_frame(self, stamp: float, now: float | None) -> bool:

@@ -48,7 +48,7 @@ class Conveyor:
         return self.tracker.odometer
 
     def change_view(self, view: View, stamp: float) -> None:
-        """Keep the labels in sight, as when the camera's calibration comes after its first frame."""
+        """Keep the labels in sight, as when a calibration comes after the first frame."""
         old, self.tracker = self.tracker, self._new_tracker(view, self.odometer.log)
         self.odometer.epoch = old.odometer.epoch + 1
         if self.odometer.log.is_live(stamp):
@@ -67,7 +67,7 @@ class Conveyor:
         return entry + share * (leaving - entry)
 
     def pending(self, stamp: float) -> list[Pending]:
-        """Oldest first. A label on a parcel that was decided before it showed gets that decision."""
+        """Oldest first. A label that shows late on a decided parcel gets that decision."""
         self.tracker.rebase()
         self._allow_for_a_stop(stamp)
         self.eye.update(self.odometer, stamp, self.settings.max_parcel_length)

@@ -14,7 +14,7 @@ import numpy as np
 
 from depot_core.arrays import Array
 from waybill_sorter.sorting.evidence import identity
-from waybill_sorter.sorting.odometer import Odometer
+from waybill_sorter.sorting.odometer import STANDING, Odometer
 from waybill_sorter.sorting.track import Track
 from waybill_sorter.sorting.view import Sighting, View, across
 
@@ -26,6 +26,7 @@ _OTHER_ANGLE, _OTHER_SIZE, _OTHER_CODE = 3.5, 1.5, 3.0
 _CHANGE, _SUDDEN_CHANGE, _FIRST_REVERSAL, _REVERSAL = 1.0, 4.0, 2.5, 7.0
 _OVERSPEED = 6.0
 _FASTEST = 6.0
+_ENTRY_LENGTH = 0.4
 _BLIND_SECONDS = 0.5
 _MOST_GUESSES = 16
 
@@ -71,7 +72,8 @@ class Matcher:
         self._from_anchors = self._points - np.array([anchor.point for anchor in anchors])[:, None]
         self._anchor_slack = np.array([[_slack(a, s) for s in sightings] for a in anchors])
         self._is_upstream = np.array([track.is_upstream for track in tracks])
-        stayed = [_STAYED_AGAIN if track.slipped else _STAYED for track in tracks]
+        is_sudden = self._speed is not None
+        stayed = [_STAYED if is_sudden and not track.slipped else _STAYED_AGAIN for track in tracks]
         distances = np.linalg.norm(self._offsets, axis=-1) / (0.004 + self._slack / 10)
         self._staying = np.array(stayed)[:, None] + self._looks + distances**2 / 2
 
@@ -110,12 +112,16 @@ class Matcher:
         sizes, seconds = np.linalg.norm(changes, axis=-1), self._unwatched[:, None]
         goes_back = self._offsets @ self._odometer.likely_direction < -0.03
         if self._speed is None or direction is None:
-            # With no speed to go by, a cut-off label would fit any track.
+            # With no speed to go by, a cut-off label would fit any track. With no direction
+            # either, one that is coming in would pass for one that is leaving.
             priors = _CHANGE * (1 + (self._slack > 0)) + sizes / 3 + _FIRST_REVERSAL * goes_back
+            if direction is None:
+                was_whole = np.array([track.sighting.is_whole for track in self._tracks])
+                priors[was_whole[:, None] & (self._slack > 0) & (sizes * seconds > 0.05)] = np.inf
         else:
             spread = 0.25 + abs(speed) / 4 + 3 * np.minimum(seconds, 0.3)
             priors = np.minimum(_CHANGE + (sizes / spread) ** 2 / 2, _SUDDEN_CHANGE)
-            priors = np.where(goes_back & (speed > 0.3), _REVERSAL, priors)
+            priors = np.where(goes_back & ((speed > 0.3) | (sizes > 1.0)), _REVERSAL, priors)
             priors = priors + self._overspeed(speed + changes @ direction)
         too_fast = np.linalg.norm(self._offsets, axis=-1) > _FASTEST * self._ages[:, None]
         return np.where(too_fast | self._is_upstream[:, None], np.inf, priors)
@@ -151,6 +157,7 @@ class Matcher:
         along = misses @ direction / (0.01 + self._slack + 0.2 * np.minimum(run, 0.6) + drift)
         aside = self._aside(direction)
         costs = self._looks + (along**2 + aside**2) / 2
+        costs[self._is_upstream[:, None] & (self._offsets @ direction > _ENTRY_LENGTH)] = np.inf
         # Two labels cannot be in one place, however unlike the boxes and codes are.
         overlaps = np.linalg.norm(misses, axis=-1) < 0.6 * self._sizes
         return np.where(overlaps, np.minimum(costs, _SAME_PLACE), costs)
@@ -172,7 +179,7 @@ class Matcher:
         costs = []
         for point, size, back in zip(self._points, self._sizes, reach):
             if self._view.depth_inside(point - back * direction) < 0:
-                costs.append(_NEW_AT_ENTRY)
+                costs.append(_NEW_AT_ENTRY if speed > STANDING else _NEW_UNPLACED)
             else:
                 is_at_exit = self._view.depth_inside(point + (size + 0.1) * direction) < 0
                 costs.append(_NEW_AT_EXIT if is_at_exit else self._new_cost)
@@ -192,11 +199,10 @@ def sameness_of(tracks: Sequence[Track], direction: Array | None) -> float:
     read = [track for track in tracks[-10:] if track.evidence.confident]
     if direction is None or len(read) < 2:
         return 0.0
+    lanes = [track.anchor.sighting.point @ across(direction) for track in read]
     alike = sum(
-        _unlikeness(one, other.anchor.sighting) < 1
-        and abs((one.anchor.sighting.point - other.anchor.sighting.point) @ across(direction))
-        < 0.03
-        for one, other in zip(read, read[1:])
+        abs(apart) < 0.03 and _unlikeness(one, other.anchor.sighting) < 1
+        for one, other, apart in zip(read, read[1:], np.diff(lanes))
     )
     return float(alike / max(len(read) - 1, 4))
 

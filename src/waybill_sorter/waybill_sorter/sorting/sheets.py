@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import codecs
 import csv
-import datetime
+import datetime as dt
 import io
 import itertools
 import re
@@ -135,7 +135,7 @@ def _shown(cell: Any, is_formula: bool) -> str:
     value = cell.value
     if value is None:
         return NO_VALUE if is_formula and cell.data_type == "n" else ""
-    if isinstance(value, (datetime.date, datetime.time, datetime.timedelta)):
+    if isinstance(value, (dt.date, dt.time, dt.timedelta)):
         return str(value).partition(" ")[0]
     if isinstance(value, (int, float)) and value == int(value):
         return _padded(int(value), cell.number_format)

@@ -61,14 +61,15 @@ class Sorter:
             self.router, self._plane = router, plane
 
     def step(self, frame: ImageFrame, result: WaybillResult, now: float | None = None) -> SortStep:
-        """Take a frame's labels. `now` is the time on the other calls' clock, if that may differ."""
+        """Take a frame's labels. `now` is the time on the other calls' clock, if it may differ."""
         with self._lock:
             stamp = self._clock.frame_time(frame.stamp, now)
             if has_jumped_back(stamp, self._clock.stamp):
                 self._start_again()
             if stamp <= self._clock.stamp:
                 self._frame_warning = "the frames' stamps do not rise, so labels are not followed"
-                return SortStep(stamp, (None,) * len(result.labels), decisions=self._sent())
+                unfollowed = (None,) * len(result.labels)
+                return SortStep(frame.stamp or 0.0, unfollowed, decisions=self._sent())
             self._look_through(frame, stamp)
             if self._clock.take_frame(stamp, now):
                 self._conveyor.eye, self._conveyor.odometer.log = PhotoEye(), SpeedLog()

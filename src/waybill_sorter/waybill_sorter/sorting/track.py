@@ -42,7 +42,7 @@ class Track:
         self.is_upstream = False
         """The belt has run back and taken it out of sight, with no speed to say how far."""
         self.gain = 1.0
-        """How much faster than the belt it seems: H / (H - h), at a height h under a camera at H."""
+        """How much faster than the belt it seems: H / (H - h), at height h under a camera at H."""
         self._seen_travel = self._belt_travel = 0.0
         self.evidence.add(sighting.label, sighting.is_whole)
         self.anchor = Anchor(sighting, stamp, reading)

@@ -34,6 +34,7 @@ class Tracker:
     def update(self, labels: Sequence[Label], stamp: float, lost_time: float) -> list[Track | None]:
         """The track of each label. `stamp` must be later than the last."""
         self.rebase()
+        had_no_direction = self.odometer.direction is None
         owners = _owners(labels)
         own = [at for at, owner in enumerate(owners) if owner == at]
         sightings = [self.view.sighting(labels[at]) for at in own]
@@ -58,6 +59,8 @@ class Tracker:
             if track.stamp < stamp:
                 expected = track.place(self.view, self.odometer, stamp)
                 track.misses += self.view.depth_inside(expected) > 0 and not track.is_upstream
+                # The last sight of a label that leaves before the direction is known.
+                track.misses += 2 * (had_no_direction and not track.sighting.is_whole)
         self._keep_upstream(stamp)
         self._doubt_the_belt(stamp)
         self.stamp = stamp
