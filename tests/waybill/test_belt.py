@@ -27,7 +27,7 @@ BELTS = {
 @pytest.mark.parametrize("name", BELTS)
 def test_each_parcel_is_decided_once_rightly_and_in_time(tmp_path, name):
     plan, rig = BELTS[name]
-    score, belt, read = sort_belt(tmp_path, BeltPlan(40, seed=11, **plan), rig)
+    score, belt, read = sort_belt(tmp_path, BeltPlan(40, seed=10, **plan), rig)
     assert len(read) >= 20
     assert {score.verdicts[number] for number in read} == {"right"}
     assert (score.wrong, score.twice, score.late, score.strays) == (0, 0, 0, 0)

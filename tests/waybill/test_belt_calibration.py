@@ -44,7 +44,7 @@ def photos(tmp_path_factory):
     for at, x in enumerate((0.0, 0.12)):
         cv2.imwrite(str(folder / f"{at}.png"), picture(x))
     camera = {"camera_matrix": CAMERA.matrix.ravel().tolist(), "image_width": 640}
-    camera |= {"image_height": 480, "distortion_coefficients": list(DISTORTION)}
+    camera.update(image_height=480, distortion_coefficients=list(DISTORTION))
     (folder / "camera.yaml").write_text(yaml.safe_dump(camera))
     return folder
 

@@ -33,7 +33,7 @@ def chute(content, text, carrier="Yunda"):
     return rule and rule.chute
 
 
-def workbook(rows, change=lambda sheet: None):
+def workbook(rows, change=lambda _sheet: None):
     book, stream = openpyxl.Workbook(), io.BytesIO()
     for row in rows:
         book.active.append(row)
@@ -122,6 +122,7 @@ def test_number_formats_and_merged_cells_are_read_as_they_are_shown():
         ("code,chute\n902A,1\n300A,2\n902a,3\n", "rows 2 and 4 conflict"),
         ("segment1,segment2,chute\n902A,,1\n,M088,2\n", "rows 2 and 3 conflict"),
         ("code,chute\n902A,1\n300A\n", "row 3: it names no chute"),
+        ("code,chute\n902A,1\n鲁S济南,\n", "row 3: it names no chute"),
         ("code,chute\n,1\n", "row 2: it names a chute but no code"),
         ("carrier,code,chute\nDHL,902A,1\n", "row 2: its carrier is none of"),
         ("code,chute\n902A/903A,1\n", "row 2: .* one value"),

@@ -32,7 +32,7 @@ def sorter(settings):
     return Sorter(settings, "run")
 
 
-def show(sorter, start, frames, now=lambda stamp: None):
+def show(sorter, start, frames, now=lambda _stamp: None):
     """The decisions of frames a tenth of a second apart, each a list of labels."""
     stamps = start + np.arange(len(frames)) / 10
     steps = [sorter.step(frame(t), WaybillResult(tuple(f)), now(t)) for t, f in zip(stamps, frames)]
@@ -99,6 +99,13 @@ def test_finishing_decides_what_is_pending_once(sorter):
 def test_a_looping_bag_is_sorted_again_under_new_ids(sorter):
     decisions = show(sorter, 5, passing(READ, READ)) + show(sorter, 1, passing() + [[]] * 3)
     assert [decision.id for decision in decisions] == ["run-1", "run-2"]
+
+
+def test_a_frame_that_was_on_its_way_when_the_clock_jumped_is_not_sorted_again(sorter):
+    show(sorter, 5, passing(READ, READ))
+    sorter.tick(5.15)
+    assert outcomes(sorter.tick(0.9)) == ["1"]
+    assert not show(sorter, 5.2, passing()[2:3]) + show(sorter, 1, [[]] * 20)
 
 
 def test_a_sudden_stop_of_minutes_changes_nothing(sorter):

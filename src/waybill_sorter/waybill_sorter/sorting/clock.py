@@ -20,6 +20,7 @@ class Clock:
         """The latest frame's, and the latest of the other calls' on their own clock."""
         self.offset = 0.0
         """How far that clock is ahead of the stamps, if it is plainly another."""
+        self._stamp_before_jump = -math.inf
         self._raw_stamp: float | None = None
         self._periods: deque[float] = deque(maxlen=9)
 
@@ -52,7 +53,13 @@ class Clock:
         self.stamp, self.offset = stamp, offset
         return has_changed
 
+    def is_from_before_a_jump(self, stamp: float) -> bool:
+        """Whether the frame was already on its way when the other clock jumped back."""
+        is_next = 0 <= stamp - self._stamp_before_jump < JUMP_BACK_SECONDS
+        return is_next and not math.isfinite(self.stamp)
+
     def restart(self) -> None:
+        self._stamp_before_jump = self.stamp
         self.stamp = self.now = -math.inf
 
 

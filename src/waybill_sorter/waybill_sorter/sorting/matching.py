@@ -72,6 +72,12 @@ class Matcher:
         self._from_anchors = self._points - np.array([anchor.point for anchor in anchors])[:, None]
         self._anchor_slack = np.array([[_slack(a, s) for s in sightings] for a in anchors])
         self._is_upstream = np.array([track.is_upstream for track in tracks])
+        if odometer.direction is None:
+            # A label that is coming in would pass for one that is leaving.
+            was_in = np.array([_is_well_seen(track.sighting) for track in tracks])
+            is_in = np.array([_is_well_seen(sighting) for sighting in sightings])
+            is_far = np.linalg.norm(self._offsets, axis=-1) > 0.05
+            self._looks[was_in[:, None] & ~is_in & is_far] = np.inf
         is_sudden = self._speed is not None
         stayed = [_STAYED if is_sudden and not track.slipped else _STAYED_AGAIN for track in tracks]
         distances = np.linalg.norm(self._offsets, axis=-1) / (0.004 + self._slack / 10)
@@ -112,12 +118,8 @@ class Matcher:
         sizes, seconds = np.linalg.norm(changes, axis=-1), self._unwatched[:, None]
         goes_back = self._offsets @ self._odometer.likely_direction < -0.03
         if self._speed is None or direction is None:
-            # With no speed to go by, a cut-off label would fit any track. With no direction
-            # either, one that is coming in would pass for one that is leaving.
+            # With no speed to go by, a cut-off label would fit any track.
             priors = _CHANGE * (1 + (self._slack > 0)) + sizes / 3 + _FIRST_REVERSAL * goes_back
-            if direction is None:
-                was_whole = np.array([track.sighting.is_whole for track in self._tracks])
-                priors[was_whole[:, None] & (self._slack > 0) & (sizes * seconds > 0.05)] = np.inf
         else:
             spread = 0.25 + abs(speed) / 4 + 3 * np.minimum(seconds, 0.3)
             priors = np.minimum(_CHANGE + (sizes / spread) ** 2 / 2, _SUDDEN_CHANGE)
@@ -160,7 +162,7 @@ class Matcher:
         costs[self._is_upstream[:, None] & (self._offsets @ direction > _ENTRY_LENGTH)] = np.inf
         # Two labels cannot be in one place, however unlike the boxes and codes are.
         overlaps = np.linalg.norm(misses, axis=-1) < 0.6 * self._sizes
-        return np.where(overlaps, np.minimum(costs, _SAME_PLACE), costs)
+        return np.asarray(np.where(overlaps, np.minimum(costs, _SAME_PLACE), costs))
 
     def _aside(self, direction: Array) -> Array:
         """How far labels have strayed, in deviations. With no calibration their paths bend."""
@@ -186,7 +188,7 @@ class Matcher:
         return np.array(costs)
 
     def _missed(self, travel: Array) -> Array:
-        costs = _MISSED_AGAIN * self._is_upstream
+        costs: Array = _MISSED_AGAIN * self._is_upstream
         if self._speed is not None and not self._is_blind:
             for at, (track, point) in enumerate(zip(self._tracks, self._last + travel)):
                 if self._view.depth_inside(point) > 0 and not track.is_upstream:
@@ -207,6 +209,10 @@ def sameness_of(tracks: Sequence[Track], direction: Array | None) -> float:
     return float(alike / max(len(read) - 1, 4))
 
 
+def _is_well_seen(sighting: Sighting) -> bool:
+    return sighting.is_whole or sighting.label.code is not None
+
+
 def _slack(one: Sighting, other: Sighting) -> float:
     """How far the middle of a cut-off label's box may be from the label's own."""
     return 0.0 if one.is_whole and other.is_whole else 0.4 * max(one.size, other.size)
@@ -215,10 +221,11 @@ def _slack(one: Sighting, other: Sighting) -> float:
 def _unlikeness(track: Track, sighting: Sighting) -> float:
     last, code, known = track.anchor.sighting, sighting.label.code, track.evidence.confident
     cost = _OTHER_CODE * bool(code and known and identity(code) not in known)
-    if last.is_whole and sighting.is_whole:
+    if _is_well_seen(last) and _is_well_seen(sighting):
         # Only a reading settles which side is up.
         period = math.tau if code and last.label.code else math.pi / 2
         turn = math.remainder(sighting.angle - last.angle, period)
         cost += min((turn / 0.1) ** 2 / 2, _OTHER_ANGLE)
+    if last.is_whole and sighting.is_whole:
         cost += min((math.log(sighting.size / last.size) / 0.15) ** 2 / 2, _OTHER_SIZE)
     return cost

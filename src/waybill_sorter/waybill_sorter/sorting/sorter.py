@@ -66,7 +66,7 @@ class Sorter:
             stamp = self._clock.frame_time(frame.stamp, now)
             if has_jumped_back(stamp, self._clock.stamp):
                 self._start_again()
-            if stamp <= self._clock.stamp:
+            if stamp <= self._clock.stamp or self._clock.is_from_before_a_jump(stamp):
                 self._frame_warning = "the frames' stamps do not rise, so labels are not followed"
                 unfollowed = (None,) * len(result.labels)
                 return SortStep(frame.stamp or 0.0, unfollowed, decisions=self._sent())
@@ -80,7 +80,8 @@ class Sorter:
             listed = self._listed(stamp)
             self._decide_due(stamp, self.settings.lead_time + self._clock.period, True)
             parcels = {track: self._parcel(track, stamp) for track in listed}
-            return self._outcome(stamp, [track and parcels[track] for track in tracks], parcels)
+            of_labels = [parcels[track] if track else None for track in tracks]
+            return self._outcome(stamp, of_labels, parcels)
 
     def trigger(self, now: float, blocked: bool) -> None:
         """The photo-eye's state: on each change, or all the time."""

@@ -62,7 +62,7 @@ class RoutingTable:
 
     def conflicts(self) -> list[tuple[Rule, Rule]]:
         """Equally specific rules that one code could fit, and that name different chutes."""
-        found = set()
+        found: set[tuple[Rule, Rule]] = set()
         for first, second in itertools.combinations_with_replacement(self._shapes, 2):
             if _specificity(first) == _specificity(second):
                 shared = tuple(map(min, first, second))

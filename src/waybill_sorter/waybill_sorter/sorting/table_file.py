@@ -156,7 +156,10 @@ class _RowReader:
             return is_comment
         text = texts.pop()
         is_code_like = re.fullmatch(r"[^:,.。]{0,5}[ *-]*[0-9A-Z *-]*[0-9*][0-9A-Z *-]*", text[:40])
-        return not is_code_like and not self._known_carrier(text)
+        as_a_rule = Rule(0, "", (spelled(text[:_LONGEST_CELL]).rstrip(),), "")
+        return not (is_code_like or self._check.can_fit(as_a_rule)) and not self._known_carrier(
+            text
+        )
 
     def _carrier(self, text: str) -> str:
         if text.lower() in _ANY:

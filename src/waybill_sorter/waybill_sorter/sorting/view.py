@@ -60,13 +60,15 @@ class View:
     def ground(self, pixels: Array) -> Array:
         if self.plane and self._lens:
             return self.plane.hits(self._lens.rays(pixels))
-        return (pixels - self._last_pixel / 2) * (NOMINAL_VIEW / max(self.size))
+        points: Array = (pixels - self._last_pixel / 2) * (NOMINAL_VIEW / max(self.size))
+        return points
 
     def pixels(self, points: Array) -> Array:
         if self.plane and self._lens:
             placed = self.plane.in_space(points)
             return self._lens.pixels(placed[:, :2] / np.maximum(placed[:, 2:], 1e-3))
-        return points * (max(self.size) / NOMINAL_VIEW) + self._last_pixel / 2
+        pixels: Array = points * (max(self.size) / NOMINAL_VIEW) + self._last_pixel / 2
+        return pixels
 
     def sighting(self, label: Label) -> Sighting:
         pixels, margin = label.box.corners, _EDGE_SHARE * max(self.size)
@@ -95,7 +97,8 @@ class View:
     def crossing(self, direction: Array, along: float) -> Array:
         """The ends of a line across the belt, as wide as the view."""
         sides = np.array(self.ends(across(direction)))
-        return along * direction + np.outer(sides, across(direction))
+        ends: Array = along * direction + np.outer(sides, across(direction))
+        return ends
 
     def motion(self, point: Array, angle: float, speed: float) -> Motion | None:
         if self.plane is None:
