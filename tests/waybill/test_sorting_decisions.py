@@ -155,7 +155,8 @@ def triggered(sorter, labels, edges=((1.0, True), (1.3, False)), speed=1.5):
     [
         ((), Reason.NO_LABEL),
         ((READ, READ), "1"),
-        ((UNREAD, READ), "1"),
+        ((suspecting(RIGHT), READ), "1"),
+        ((UNREAD, READ), Reason.DOUBTFUL),
         ((READ, MISREAD), Reason.CONFLICTING_CODES),
         ((READ, suspecting(OTHER)), Reason.DOUBTFUL),
     ],

@@ -80,7 +80,7 @@ class Evidence:
 
 
 def combined(labels: Sequence[Evidence]) -> Reading:
-    """One parcel's. Beside a label that was read, an unread one is taken for a sticker."""
+    """One parcel's. A second label that was not read may hold another code, so it casts doubt."""
     readings = [label.reading() for label in labels]
     if len({name for label in labels for name in label.confident}) > 1:
         return Reading(reason=Reason.CONFLICTING_CODES)
@@ -88,7 +88,8 @@ def combined(labels: Sequence[Evidence]) -> Reading:
     if not read:
         reason = _most_telling(reading.reason for reading in readings)
         return next((r for r in readings if r.reason is reason), Reading(reason=Reason.NO_LABEL))
-    if len({label.votes.most_common(1)[0][0] for label in labels if label.votes}) > 1:
+    sure_to_exist = (label for label in labels if label.votes or label.frames > 1)
+    if len({max(own.votes, key=own.votes.__getitem__, default="") for own in sure_to_exist}) > 1:
         return Reading(reason=Reason.DOUBTFUL)
     return replace(
         max(read, key=lambda reading: reading.confidence),
