@@ -6,13 +6,13 @@
 from __future__ import annotations
 
 import argparse
-import time
 from pathlib import Path
 from typing import Callable
 
 import cv2
 import numpy as np
 import onnxruntime
+from timing import milliseconds
 
 from depot_core.arrays import Array
 from depot_core.calibration import Calibration
@@ -32,12 +32,6 @@ def peer(path: Path) -> Callable[[], object]:
     feeds = {source.name: np.random.default_rng(0).random(source.shape, np.float32)}
     session.run(None, feeds)
     return lambda: session.run(None, feeds)
-
-
-def milliseconds(work: Callable[..., object], *arguments: object) -> float:
-    started = time.perf_counter()
-    work(*arguments)
-    return 1000 * (time.perf_counter() - started)
 
 
 def compare(trial: Trial, peers_folder: Path) -> None:

@@ -61,9 +61,9 @@ def test_a_letter_that_looks_like_a_digit_is_one_only_where_no_letter_may_stand(
 
 
 def test_a_code_knows_whether_it_could_be_part_of_a_longer_one():
-    assert GRAMMAR.open_ends(GRAMMAR.parse("710 R702-00 02")) == (False, True)
-    assert GRAMMAR.open_ends(GRAMMAR.parse("902A M088-00 F8")) == (False, False)
-    assert GRAMMAR.open_ends(GRAMMAR.parse("800-061-005")) == (True, True)
+    assert GRAMMAR.continuations(GRAMMAR.parse("710 R702-00 02")) == (set(), {"9"})
+    assert GRAMMAR.continuations(GRAMMAR.parse("902A M088-00 F8")) == (set(), set())
+    assert GRAMMAR.continuations(GRAMMAR.parse("800-061-005")) == ({"-"}, {"-"})
 
 
 def test_simulated_codes_parse_to_themselves():

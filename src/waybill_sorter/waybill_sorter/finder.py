@@ -37,6 +37,11 @@ class Pyramid:
         self.grey = grey
         self._levels = [grey]
 
+    def shows(self, box: TurnedBox) -> bool:
+        """Whether all of it is inside the image."""
+        x0, y0, x1, y1 = box.bounds
+        return bool(min(x0, y0) >= 0 and x1 < self.grey.shape[1] and y1 < self.grey.shape[0])
+
     def cut_out(self, box: TurnedBox, width: int, height: int) -> Array:
         shrinking = min(box.width / width, box.height / height)
         level = int(math.log2(max(min(shrinking / 0.85, min(self.grey.shape) / 2), 1)))

@@ -12,7 +12,7 @@ import re
 import string
 from collections import defaultdict
 from dataclasses import dataclass
-from typing import Iterable, Mapping, Sequence
+from typing import Mapping, Sequence
 
 from depot_core.errors import SettingsError
 
@@ -107,17 +107,18 @@ class Grammar:
         before, _, last_cell = line.rpartition(" ")
         return self._fit(line, False) or (self._fit(last_cell, True) if len(before) > 3 else None)
 
-    def open_ends(self, code: SortCode) -> tuple[bool, bool]:
-        """Whether it is also the end of a longer code, and whether it is the start of one."""
+    def continuations(self, code: SortCode) -> tuple[set[str], set[str]]:
+        """The symbols that would stand just before it, and just after it, in a longer code."""
         size = len(code.text)
-        longer = [form for length in self._by_length if length > size for form in self._of(length)]
-        return (
-            any(form.allows(code.text, len(form.symbols) - size) for form in longer),
-            any(form.allows(code.text) for form in longer),
-        )
-
-    def _of(self, length: int) -> Iterable[Form]:
-        return (form for _, form in self._by_length[length])
+        before, after = set(), set()
+        for length, forms in self._by_length.items():
+            for _, form in forms if length > size else ():
+                # The cell before a row's last one shows where that begins.
+                if not form.after_a_cell and form.allows(code.text, length - size):
+                    before.add(form.symbols[-size - 1])
+                if form.allows(code.text):
+                    after.add(form.symbols[size])
+        return before, after
 
     def _fit(self, text: str, after_a_cell: bool) -> SortCode | None:
         fitting = [

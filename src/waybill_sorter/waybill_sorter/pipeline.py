@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from dataclasses import replace
 from pathlib import Path
-from typing import Iterator, Sequence
+from typing import Iterable, Iterator, Sequence
 
 import cv2
 import numpy as np
@@ -30,7 +30,9 @@ MODELS = Path(__file__).with_name("models")
 MOST_LABELS = 64
 _WORTH_A_CROP = 0.25
 _PART_SCORES = {"label": 0.2, "logo": 0.3, "barcode": 0.3, "line": 0.15}
-_MOST_LINES = 3
+_CLOSE_GROWTH, _FAINT_LINE = 1.1, 0.03
+_MOST_LINES = 4
+_STRIP_ASPECT = 3.5
 _REGIONS_SIDE = 400
 
 
@@ -58,7 +60,7 @@ class WaybillPipeline:
         """Run each network once, which is when TensorRT builds its engines."""
         frame = ImageFrame(np.full((48, 64), 128, np.uint8))
         self.process(frame)
-        self.transcribe(frame, TurnedBox(32, 24, 40, 4))
+        self.reader.warm_up(_pyramid(frame))
 
     def process(self, frame: ImageFrame) -> WaybillResult:
         image = _pyramid(frame)
@@ -66,8 +68,7 @@ class WaybillPipeline:
         labels = [self._read_label(image, region, regions) for region in regions]
         if not any(label.score >= self.settings.min_score for label in labels):
             # A scan, or a photo that was cropped close, has no edge to find a label by.
-            whole = TurnedBox.around(image.grey)
-            whole = whole.resized(whole.width / GROWTH, whole.height / GROWTH)
+            whole = _grown(TurnedBox.around(image.grey), 1 / GROWTH)
             labels = [self._read_label(image, Part("label", whole, 0.0), ())]
         kept: list[Label] = []
         for label in sorted(labels, key=lambda label: (label.code is None, -label.score)):
@@ -78,10 +79,6 @@ class WaybillPipeline:
     def parts(self, frame: ImageFrame, label: TurnedBox) -> list[Part]:
         """The logos, barcodes and lines in a crop around a label."""
         return [part for part in self._parts(_pyramid(frame), label) if part.name != "label"]
-
-    def transcribe(self, frame: ImageFrame, line: TurnedBox) -> str:
-        """What a line says, whether or not a grammar knows it."""
-        return self.reader.transcribe(_pyramid(frame), line)
 
     def _regions(self, image: Pyramid, pixels: Array) -> list[Part]:
         """Where labels may be: by the network, and by colour."""
@@ -96,8 +93,7 @@ class WaybillPipeline:
         return distinct(found + white)[:MOST_LABELS]
 
     def _parts(self, image: Pyramid, label: TurnedBox) -> list[Part]:
-        crop = label.resized(label.width * GROWTH, label.height * GROWTH)
-        return self.part_finder.find(image, crop, _PART_SCORES)
+        return self.part_finder.find(image, _grown(label, GROWTH), _PART_SCORES)
 
     def _read_label(self, image: Pyramid, region: Part, regions: Sequence[Part]) -> Label:
         parts = self._parts(image, region.box)
@@ -116,18 +112,42 @@ class WaybillPipeline:
         )
         matches = [m for box in label.logos[:2] if (m := self._logos.match(image.grey, box))]
         label = replace(label, carrier=matches[0].carrier.name if matches else None)
-        for line, by_prior in self._candidate_lines(matches, label.barcodes, lines):
-            reading = self.reader.read(image, line)
-            # A lesser line is no stand-in for a code that is there but cannot be trusted.
-            if reading.fault is not Fault.UNREAD:
-                label = _with_reading(label, reading, by_prior)
-                if reading.fault is not Fault.CUT_OFF or not by_prior:
-                    break
+        lines += _as_bare_line(paper)
+        label = self._with_code(image, label, self._candidate_lines(matches, label.barcodes, lines))
+        if not label.code and label.score > _WORTH_A_CROP and image.shows(paper.box):
+            # Small print shows better in a closer crop.
+            closer = self.part_finder.find(
+                image, _grown(paper.box, _CLOSE_GROWTH), {"line": _FAINT_LINE}
+            )
+            lines = [part for part in closer if _belongs(part.box, paper.box, others)]
+            label = self._with_code(image, label, self._candidate_lines((), (), lines))
         if label.code:
-            label = replace(label, score=max(region.score, paper.score, *(p.score for p in lines)))
+            # The code is a second witness that this is a label.
+            label = replace(label, score=(1 + label.score) / 2)
         if self.settings.read_barcode:
             numbers = (tracking_number(image.grey, box) for box in label.barcodes[:2])
             label = replace(label, tracking_number=next(filter(None, numbers), None))
+        return label
+
+    def _with_code(
+        self, image: Pyramid, label: Label, lines: Iterable[tuple[TurnedBox, bool]]
+    ) -> Label:
+        """From the first line that fits. A lesser line never stands in for a doubtful one."""
+        longest_unknown = 0
+        for line, by_prior in lines:
+            if label.suspected and label.line and not overlaps_any(line, [label.line]):
+                continue
+            reading = self.reader.read(image, line)
+            longest_unknown = max(longest_unknown, reading.unknown_code_length)
+            if label.suspected and reading.code != label.suspected:
+                continue
+            # Beside a longer code of an unknown carrier, a short line that fits is a coincidence.
+            if reading.code and sum(map(str.isalnum, reading.code.text)) < longest_unknown - 1:
+                continue
+            if reading.fault is not Fault.UNREAD:
+                label = _with_reading(label, reading, by_prior)
+            if label.code:
+                break
         return label
 
     def _candidate_lines(
@@ -150,11 +170,23 @@ def _pyramid(frame: ImageFrame) -> Pyramid:
     return Pyramid(pixels if pixels.ndim == 2 else cv2.cvtColor(pixels, cv2.COLOR_BGR2GRAY))
 
 
+def _as_bare_line(paper: Part) -> list[Part]:
+    """A strip of paper is a picture that was cropped to its code."""
+    strip = paper.box if paper.box.width > paper.box.height else paper.box.turned(1)
+    if strip.width < _STRIP_ASPECT * strip.height:
+        return []
+    return [Part("line", strip.resized(strip.width - strip.height / 2, strip.height / 1.7), 0.0)]
+
+
+def _grown(box: TurnedBox, factor: float) -> TurnedBox:
+    return box.resized(box.width * factor, box.height * factor)
+
+
 def _belongs(part: TurnedBox, paper: TurnedBox, others: Sequence[TurnedBox]) -> bool:
     """A crop also shows the neighbours. Paper on a white bag has no sure edge, hence the slack."""
     if paper.contains(part.x, part.y):
         return True
-    is_near = paper.resized(paper.width * 1.3, paper.height * 1.3).contains(part.x, part.y)
+    is_near = _grown(paper, 1.3).contains(part.x, part.y)
     return is_near and not any(other.contains(part.x, part.y) for other in others)
 
 

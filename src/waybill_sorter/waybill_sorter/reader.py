@@ -14,20 +14,23 @@ from depot_core.turned_box import TurnedBox
 from waybill_sorter.alphabet import HIDDEN, UPSIDE_DOWN, strip_around, symbol_of
 from waybill_sorter.finder import Pyramid
 from waybill_sorter.grammar import HANZI, Grammar, SortCode, is_hanzi
+from waybill_sorter.line_geometry import between, is_clear_beyond, straightened
 from waybill_sorter.result import Fault
 from waybill_sorter.spelling import Spelling, spell
 
-_MARGIN, _WIDE_MARGIN = 0.8, 2.4
+_WIDE_MARGIN = 3.0
 """In heights of the line, beyond each of its ends."""
-_SHORTEST_CODE = 7
+_FEWEST_CHARACTERS = 5
+"""A line with fewer letters and digits is no code, and gets no second look."""
+_IN_SEGMENTS = re.compile(f"(?:[0-9A-Z{HIDDEN}]{{1,6}}[ -]+){{2,4}}[0-9A-Z{HIDDEN}]{{1,4}}")
 _WORTH_NAMING = 0.2
 """Below this probability, a code is not even suspected."""
 _AGREEMENT = 20.0
-"""How much the odds grow when PP-OCR reads the same. Both see the same blemishes, so not more."""
-_SURE_CHARACTER = 0.9
+"""How much the doubt shrinks when PP-OCR reads the same. Both see the same blemishes."""
+_RARITY_OF_O = 4.0
+"""How much rarer an O is in codes, against a zero, than in the text that the reader learnt from."""
+_SURE_CHARACTER = 0.8
 """Of PP-OCR."""
-_CLEAR_PAPER = 0.75
-"""Beyond an end, the least brightness as a share of the paper's behind the line."""
 
 
 @dataclass(frozen=True)
@@ -38,6 +41,8 @@ class Reading:
     fault: Fault | None
     code: SortCode | None = None
     confidence: float = 0.0
+    unknown_code_length: int = 0
+    """If the line has the shape of a code but fits no grammar, its letters and digits."""
 
 
 class LineReader:
@@ -51,101 +56,115 @@ class LineReader:
         self._size = model.metadata["input"]["width"], model.metadata["input"]["height"]
 
     def read(self, image: Pyramid, line: TurnedBox) -> Reading:
-        line, spelling, margin = self._best_look(image, line)
-        code, confidence = spelling.code, spelling.probability
-        if code is None or confidence < _WORTH_NAMING:
-            is_cut = HIDDEN in spelling.text or not _is_in_view(image, line)
-            return Reading(line, Fault.CUT_OFF if is_cut else Fault.UNREAD)
+        line, spelling = self._best_look(image, line)
+        code = spelling.code
+        if code is None or spelling.probability < _WORTH_NAMING:
+            is_cut = HIDDEN in spelling.text or not image.shows(strip_around(line))
+            fault = Fault.CUT_OFF if is_cut and _is_promising(spelling) else Fault.UNREAD
+            is_shaped = _IN_SEGMENTS.fullmatch(spelling.text) is not None
+            return Reading(line, fault, unknown_code_length=_length(spelling.text) * is_shaped)
         if not self._is_whole(image, line, code):
             return Reading(line, Fault.CUT_OFF)
-        could_settle = confidence < self._min_confidence <= _with_agreement(confidence)
-        if could_settle or HANZI in code.text:
-            transcript = self._read_generally(image, line, margin)
+        confidence, if_agreed = _confidence(spelling, 1), _confidence(spelling, _AGREEMENT)
+        if confidence < self._min_confidence <= if_agreed or HANZI in code.text:
+            transcript = self._read_generally(image, line, spelling.text)
             if _agrees(transcript, code):
-                confidence = _with_agreement(confidence)
+                confidence = if_agreed
             if HANZI in code.text:
                 code, sureness = _with_hanzi(code, spelling.text, transcript)
                 if sureness < _SURE_CHARACTER:
                     return Reading(line, Fault.DOUBTFUL, code, confidence * sureness)
         fault = None if confidence >= self._min_confidence else Fault.DOUBTFUL
-        return Reading(line, fault, code, min(confidence, 1.0))
+        return Reading(line, fault, code, confidence)
 
-    def transcribe(self, image: Pyramid, line: TurnedBox) -> str:
-        """The likeliest text, with no grammar."""
-        line, spelling, margin = self._best_look(image, line)
-        if HANZI not in spelling.text:
-            return spelling.text
-        hanzi = filter(is_hanzi, self._read_generally(image, line, margin).text)
-        return re.sub(HANZI, lambda _: next(hanzi, HANZI), spelling.text)
+    def warm_up(self, image: Pyramid) -> None:
+        line = TurnedBox.around(image.grey)
+        self._read_generally(image, line, self._look(image, strip_around(line)).text)
 
-    def _best_look(self, image: Pyramid, line: TurnedBox) -> tuple[TurnedBox, Spelling, float]:
-        """A finder's line may be upside down, or stop short of the code's end."""
-        spelling = self._look(image, line, _MARGIN)
-        if UPSIDE_DOWN in spelling.text:
+    def _best_look(self, image: Pyramid, line: TurnedBox) -> tuple[TurnedBox, Spelling]:
+        """A finder's line may be upside down, askew, or stop short of the code's end."""
+        spelling = self._look(image, strip_around(line))
+        if UPSIDE_DOWN in spelling.text or not spelling.text.strip(HIDDEN):
             line = line.turned(2)
-            spelling = self._look(image, line, _MARGIN)
-        if spelling.probability < 0.5 and len(spelling.text) >= _SHORTEST_CODE:
-            wider = self._look(image, line, _WIDE_MARGIN)
-            if wider.probability > spelling.probability or HIDDEN in spelling.text:
-                return line, wider, _WIDE_MARGIN
-        return line, spelling, _MARGIN
+            spelling = self._look(image, strip_around(line))
+        if _confidence(spelling, 1) >= self._min_confidence or not _is_promising(spelling):
+            return line, spelling
+        strip, span = strip_around(line), spelling.span
+        if HIDDEN in spelling.text or spelling.probability < 0.5:
+            strip = strip_around(line, _WIDE_MARGIN)
+            span = self._look(image, strip).span
+        better = straightened(image, between(line, strip, span))
+        again = self._look(image, strip_around(better))
+        if again.code and spelling.code and again.code != spelling.code:
+            # Two looks that disagree cannot both be discounted.
+            again = replace(again, probability=again.probability * (1 - spelling.probability))
+        return (better, again) if again.probability > spelling.probability else (line, spelling)
 
-    def _look(self, image: Pyramid, line: TurnedBox, margin: float) -> Spelling:
-        strip = image.cut_out(strip_around(line, margin), *self._size)
-        (columns,) = self.model.run({"image": strip[None].astype(np.float32)})
+    def _look(self, image: Pyramid, strip: TurnedBox) -> Spelling:
+        pixels = image.cut_out(strip, *self._size)
+        (columns,) = self.model.run({"image": pixels[None].astype(np.float32)})
         return spell(columns[0], self._grammar)
 
     def _is_whole(self, image: Pyramid, line: TurnedBox, code: SortCode) -> bool:
         """One carrier's code with its end hidden can be another's, so look beyond such ends."""
-        open_sides = [
-            side for side, is_open in zip((-1, 1), self._grammar.open_ends(code)) if is_open
+        open_ends = [
+            (side, next_)
+            for side, next_ in zip((-1, 1), self._grammar.continuations(code))
+            if next_
         ]
-        if not open_sides:
+        if not open_ends:
             return True
-        wider = self._look(image, line, _WIDE_MARGIN)
-        is_contradicted = (
-            wider.code is not None
-            and wider.probability > 0.5
+        wider = self._look(image, strip_around(line, _WIDE_MARGIN))
+        if (
+            wider.code
+            and wider.probability > _WORTH_NAMING
             and len(wider.code.text) > len(code.text)
-        )
-        paper = np.percentile(image.cut_out(line, 48, 4), 75)
-        return not is_contradicted and all(
-            np.percentile(image.cut_out(_beyond(line, side), 6, 6), 60) > _CLEAR_PAPER * paper
-            for side in open_sides
-        )
+        ):
+            return False
+        return all(is_clear_beyond(image, line, side, " " in next_) for side, next_ in open_ends)
 
-    def _read_generally(self, image: Pyramid, line: TurnedBox, margin: float) -> Transcript:
-        strip = strip_around(line, margin)
-        return self._general.read(image.cut_out(strip, round(48 * strip.width / strip.height), 48))
-
-
-def _beyond(line: TurnedBox, side: int) -> TurnedBox:
-    """Where one more character would stand."""
-    x, y = line.centre + side * (line.width / 2 + 0.6 * line.height) * line.axes[0]
-    return replace(line, x=float(x), y=float(y), width=0.6 * line.height)
+    def _read_generally(self, image: Pyramid, line: TurnedBox, text: str) -> Transcript:
+        """PP-OCR wants its strip filled, and no character narrow."""
+        strip = line.resized(line.width + 1.2 * line.height, line.height * 1.6)
+        width = max(48 * strip.width / strip.height, 26 * (len(text) + text.count(HANZI)))
+        return self._general.read(image.cut_out(strip, round(width), 48))
 
 
-def _is_in_view(image: Pyramid, line: TurnedBox) -> bool:
-    x0, y0, x1, y1 = strip_around(line).bounds
-    return bool(min(x0, y0) >= 0 and x1 < image.grey.shape[1] and y1 < image.grey.shape[0])
+def _is_promising(spelling: Spelling) -> bool:
+    return _length(spelling.text) >= _FEWEST_CHARACTERS
 
 
-def _with_agreement(probability: float) -> float:
-    return _AGREEMENT * probability / (1 + (_AGREEMENT - 1) * probability)
+def _length(text: str) -> int:
+    return len(re.findall("[0-9A-Z]", text))
+
+
+def _confidence(spelling: Spelling, discount: float) -> float:
+    """PP-OCR takes any O among digits for a zero, so its agreement never settles that doubt."""
+    other = max(1 - spelling.probability - spelling.zero_as_letter, 0)
+    odds_against = other / discount + spelling.zero_as_letter / _RARITY_OF_O
+    return spelling.probability / max(spelling.probability + odds_against, 1e-9)
 
 
 def _skeleton(text: str) -> str:
-    """Letters, digits and the places of Chinese characters, without what PP-OCR cannot tell."""
+    """Letters, digits and the places of Chinese characters."""
     symbols = map(symbol_of, unicodedata.normalize("NFKC", text).upper())
     return re.sub(f"[^0-9A-Z{HANZI}]", "", "".join(symbols))
 
 
 def _agrees(transcript: Transcript, code: SortCode) -> bool:
-    sure = "".join(
-        character if confidence >= _SURE_CHARACTER or not character.isalnum() else "?"
+    """Whether PP-OCR read the same characters, and was sure of each that it can be sure of."""
+    read = [
+        (symbol, confidence)
         for character, confidence in zip(transcript.text, transcript.confidences)
+        for symbol in _skeleton(character)
+    ]
+    wanted = _skeleton(code.text)
+    # Its zeros and Os are interchangeable, but only an O of its own vouches for an O.
+    start = "".join(symbol for symbol, _ in read).replace("O", "0").rfind(wanted.replace("O", "0"))
+    return start >= 0 and all(
+        ours in ("0", HANZI) or (ours == theirs and confidence >= _SURE_CHARACTER)
+        for ours, (theirs, confidence) in zip(wanted, read[start:])
     )
-    return _skeleton(code.text) in _skeleton(sure.replace("?", HANZI * 9))
 
 
 def _with_hanzi(code: SortCode, row: str, transcript: Transcript) -> tuple[SortCode | None, float]:

@@ -13,7 +13,7 @@ from waybill_sorter.grammar import Grammar, SortCode
 
 _BEAM = 16
 _NEGLIGIBLE = 2e-5
-_LEAST_SPACING = 0.02
+_LEAST_SPACING = 0.1
 """The least share of a text's probability that its spaces, as the grammar has them, must hold."""
 
 
@@ -27,6 +27,10 @@ class Spelling:
     """The likeliest that fits."""
     probability: float = 0.0
     """Of `code`, among all texts: a grammar never makes an unlikely reading look sure."""
+    zero_as_letter: float = 0.0
+    """The probability of the codes that differ from it only by an O for a zero."""
+    span: tuple[float, float] = (0.0, 1.0)
+    """Where the first and the last character stand, as shares of the strip's width."""
 
 
 def likely_texts(columns: Array) -> list[tuple[str, float]]:
@@ -67,9 +71,17 @@ def spell(columns: Array, grammar: Grammar) -> Spelling:
             key = code.text.replace(" ", "")
             first, before = codes.get(key, (code, 0.0))
             codes[key] = first, before + total
+    inked = np.flatnonzero(columns[:, 0] + columns[:, ALPHABET.index(" ")] < 0.5)
+    first_at, last_at = (inked[[0, -1]] + 0.5) / len(columns) if len(inked) else (0.0, 1.0)
     if not codes:
-        return Spelling(texts[0][0])
-    return Spelling(texts[0][0], *max(codes.values(), key=lambda entry: entry[1]))
+        return Spelling(texts[0][0], span=(first_at, last_at))
+    best = max(codes, key=lambda key: codes[key][1])
+    zero_as_letter = sum(
+        chance
+        for key, (_, chance) in codes.items()
+        if key.replace("O", "0") == best.replace("O", "0") and key.count("O") > best.count("O")
+    )
+    return Spelling(texts[0][0], *codes[best], zero_as_letter, (first_at, last_at))
 
 
 def _falling(entry: tuple[object, float]) -> float:

@@ -1,4 +1,4 @@
 format_version: 1
 name: J&T
 patterns:
-  - "{999} {X999-99} {999}"
+  - "{999} {A999-99} {999}"

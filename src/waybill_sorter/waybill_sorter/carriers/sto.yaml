@@ -1,4 +1,4 @@
 format_version: 1
 name: STO
 patterns:
-  - "{999} {X999?} {X99}"
+  - "{999} {X999?} {999}"
