@@ -77,6 +77,9 @@ class TurnedBox:
     def resized(self, width: float, height: float) -> TurnedBox:
         return replace(self, width=width, height=height)
 
+    def grown(self, factor: float) -> TurnedBox:
+        return self.resized(self.width * factor, self.height * factor)
+
     def turned(self, quarters: int) -> TurnedBox:
         """The same area, read from another side."""
         sides = (self.height, self.width) if quarters % 2 else (self.width, self.height)

@@ -2,10 +2,7 @@
 
 from __future__ import annotations
 
-import math
-from dataclasses import replace
 from pathlib import Path
-from typing import Iterable, Iterator, Sequence
 
 import cv2
 import numpy as np
@@ -15,24 +12,19 @@ from depot_core.frame import ImageFrame
 from depot_core.inference import Model
 from depot_core.text import TextReader
 from depot_core.turned_box import TurnedBox
-from waybill_sorter.barcode import tracking_number
 from waybill_sorter.carrier import load_carriers
 from waybill_sorter.finder import Finder, Part, Pyramid, distinct, overlaps_any
 from waybill_sorter.grammar import Grammar
-from waybill_sorter.logos import LogoMatch, LogoMatcher
-from waybill_sorter.prior import place_code
-from waybill_sorter.reader import LineReader, Reading
+from waybill_sorter.label_reader import LabelReader
+from waybill_sorter.logos import LogoMatcher
+from waybill_sorter.reader import LineReader
 from waybill_sorter.regions import GROWTH, white_regions
-from waybill_sorter.result import Fault, Label, WaybillResult
+from waybill_sorter.result import Label, WaybillResult
 from waybill_sorter.settings import ReadingSettings
 
 MODELS = Path(__file__).with_name("models")
 MOST_LABELS = 64
 _WORTH_A_CROP = 0.25
-_PART_SCORES = {"label": 0.2, "logo": 0.3, "barcode": 0.3, "line": 0.15}
-_CLOSE_GROWTH, _FAINT_LINE = 1.1, 0.03
-_MOST_LINES = 4
-_STRIP_ASPECT = 3.5
 _REGIONS_SIDE = 400
 
 
@@ -48,28 +40,28 @@ class WaybillPipeline:
         self.carriers = load_carriers(settings.carriers)
         self.model = load(settings.model, "waybill")
         self.label_finder = Finder(self.model)
-        self.part_finder = Finder(load(settings.parts_model, "waybill_parts"))
-        self._logos = LogoMatcher(self.carriers)
+        parts = Finder(load(settings.parts_model, "waybill_parts"))
         # PP-OCR's input has no fixed width, and TensorRT would build an engine for each.
         general = TextReader("cpu" if settings.provider == "cpu" else "cuda", settings.threads)
         grammar = Grammar({carrier.name: carrier.patterns for carrier in self.carriers})
         code_model = load(settings.code_model, "waybill_code")
-        self.reader = LineReader(code_model, general, grammar, settings.min_confidence)
+        self._lines = LineReader(code_model, general, grammar, settings.min_confidence)
+        self._labels = LabelReader(parts, LogoMatcher(self.carriers), self._lines, settings)
 
     def warm_up(self) -> None:
         """Run each network once, which is when TensorRT builds its engines."""
         frame = ImageFrame(np.full((48, 64), 128, np.uint8))
         self.process(frame)
-        self.reader.warm_up(_pyramid(frame))
+        self._lines.warm_up(_pyramid(frame))
 
     def process(self, frame: ImageFrame) -> WaybillResult:
         image = _pyramid(frame)
         regions = self._regions(image, frame.pixels)
-        labels = [self._read_label(image, region, regions) for region in regions]
+        labels = [self._labels.read(image, region, regions) for region in regions]
         if not any(label.score >= self.settings.min_score for label in labels):
             # A scan, or a photo that was cropped close, has no edge to find a label by.
-            whole = _grown(TurnedBox.around(image.grey), 1 / GROWTH)
-            labels = [self._read_label(image, Part("label", whole, 0.0), ())]
+            whole = TurnedBox.around(image.grey).grown(1 / GROWTH)
+            labels = [self._labels.read(image, Part("label", whole, 0.0), ())]
         kept: list[Label] = []
         for label in sorted(labels, key=lambda label: (label.code is None, -label.score)):
             if label.score >= self.settings.min_score and not any(_is_same(label, o) for o in kept):
@@ -78,7 +70,7 @@ class WaybillPipeline:
 
     def parts(self, frame: ImageFrame, label: TurnedBox) -> list[Part]:
         """The logos, barcodes and lines in a crop around a label."""
-        return [part for part in self._parts(_pyramid(frame), label) if part.name != "label"]
+        return [part for part in self._labels.parts(_pyramid(frame), label) if part.name != "label"]
 
     def _regions(self, image: Pyramid, pixels: Array) -> list[Part]:
         """Where labels may be: by the network, and by colour."""
@@ -92,124 +84,10 @@ class WaybillPipeline:
         white = [Part("label", box.mapped(to_source), 0.0) for box in white_regions(small)]
         return distinct(found + white)[:MOST_LABELS]
 
-    def _parts(self, image: Pyramid, label: TurnedBox) -> list[Part]:
-        return self.part_finder.find(image, _grown(label, GROWTH), _PART_SCORES)
-
-    def _read_label(self, image: Pyramid, region: Part, regions: Sequence[Part]) -> Label:
-        parts = self._parts(image, region.box)
-        papers = (p for p in parts if p.name == "label" and overlaps_any(p.box, [region.box]))
-        paper = next(papers, replace(region, score=0.0))
-        others = [other.box for other in regions if other is not region]
-        own = [part for part in parts if _belongs(part.box, paper.box, others)]
-        logos, barcodes, lines = (
-            [p for p in own if p.name == n] for n in ("logo", "barcode", "line")
-        )
-        label = Label(
-            paper.box,
-            (region.score + 2 * paper.score) / 3,
-            logos=tuple(part.box for part in logos),
-            barcodes=tuple(part.box for part in barcodes),
-        )
-        matches = [m for box in label.logos[:2] if (m := self._logos.match(image.grey, box))]
-        label = replace(label, carrier=matches[0].carrier.name if matches else None)
-        lines += _as_bare_line(paper)
-        label = self._with_code(image, label, self._candidate_lines(matches, label.barcodes, lines))
-        if not label.code and label.score > _WORTH_A_CROP and image.shows(paper.box):
-            # Small print shows better in a closer crop.
-            closer = self.part_finder.find(
-                image, _grown(paper.box, _CLOSE_GROWTH), {"line": _FAINT_LINE}
-            )
-            lines = [part for part in closer if _belongs(part.box, paper.box, others)]
-            label = self._with_code(image, label, self._candidate_lines((), (), lines))
-        if label.code:
-            # The code is a second witness that this is a label.
-            label = replace(label, score=(1 + label.score) / 2)
-        if self.settings.read_barcode:
-            numbers = (tracking_number(image.grey, box) for box in label.barcodes[:2])
-            label = replace(label, tracking_number=next(filter(None, numbers), None))
-        return label
-
-    def _with_code(
-        self, image: Pyramid, label: Label, lines: Iterable[tuple[TurnedBox, bool]]
-    ) -> Label:
-        """From the first line that fits. A lesser line never stands in for a doubtful one."""
-        longest_unknown = 0
-        for line, by_prior in lines:
-            if label.suspected and label.line and not overlaps_any(line, [label.line]):
-                continue
-            reading = self.reader.read(image, line)
-            longest_unknown = max(longest_unknown, reading.unknown_code_length)
-            if label.suspected and reading.code != label.suspected:
-                continue
-            # Beside a longer code of an unknown carrier, a short line that fits is a coincidence.
-            if reading.code and sum(map(str.isalnum, reading.code.text)) < longest_unknown - 1:
-                continue
-            if reading.fault is not Fault.UNREAD:
-                label = _with_reading(label, reading, by_prior)
-            if label.code:
-                break
-        return label
-
-    def _candidate_lines(
-        self, matches: Sequence[LogoMatch], barcodes: Sequence[TurnedBox], lines: Sequence[Part]
-    ) -> Iterator[tuple[TurnedBox, bool]]:
-        """Where the prior expects the code, then the most prominent lines; and which is which."""
-        prominent = sorted(lines, key=lambda p: -p.score * p.box.height * math.sqrt(p.box.width))
-        left = [part.box for part in prominent]
-        for placement in place_code(matches, barcodes)[:1] if self.settings.position_prior else ():
-            # The layout gives the code's cell. The network, if it saw the line, gives its ends.
-            there = [box for box in left if overlaps_any(box, [placement.line])][:1]
-            left = [box for box in left if box not in there]
-            yield (_facing(there[0], placement.line.angle) if there else placement.line), True
-        for box in left[:_MOST_LINES]:
-            yield box, False
-
 
 def _pyramid(frame: ImageFrame) -> Pyramid:
     pixels = frame.pixels
     return Pyramid(pixels if pixels.ndim == 2 else cv2.cvtColor(pixels, cv2.COLOR_BGR2GRAY))
-
-
-def _as_bare_line(paper: Part) -> list[Part]:
-    """A strip of paper is a picture that was cropped to its code."""
-    strip = paper.box if paper.box.width > paper.box.height else paper.box.turned(1)
-    if strip.width < _STRIP_ASPECT * strip.height:
-        return []
-    return [Part("line", strip.resized(strip.width - strip.height / 2, strip.height / 1.7), 0.0)]
-
-
-def _grown(box: TurnedBox, factor: float) -> TurnedBox:
-    return box.resized(box.width * factor, box.height * factor)
-
-
-def _belongs(part: TurnedBox, paper: TurnedBox, others: Sequence[TurnedBox]) -> bool:
-    """A crop also shows the neighbours. Paper on a white bag has no sure edge, hence the slack."""
-    if paper.contains(part.x, part.y):
-        return True
-    is_near = _grown(paper, 1.3).contains(part.x, part.y)
-    return is_near and not any(other.contains(part.x, part.y) for other in others)
-
-
-def _facing(box: TurnedBox, angle: float) -> TurnedBox:
-    """Read from whichever side comes nearest to that angle."""
-    return box.turned(round((angle - box.angle) / (math.pi / 2)))
-
-
-def _with_reading(label: Label, reading: Reading, by_prior: bool) -> Label:
-    code = None if reading.fault else reading.code
-    # With no known logo, a code that only one carrier prints names the carrier.
-    carrier = label.carrier or (code.carriers[0] if code and len(code.carriers) == 1 else None)
-    return replace(
-        label,
-        box=replace(_facing(label.box, reading.line.angle), angle=reading.line.angle),
-        code=code,
-        suspected=reading.code if reading.fault else None,
-        fault=reading.fault,
-        confidence=reading.confidence,
-        carrier=carrier,
-        line=reading.line,
-        by_prior=by_prior,
-    )
 
 
 def _is_same(label: Label, other: Label) -> bool:
