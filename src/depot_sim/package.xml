@@ -12,6 +12,8 @@
   <exec_depend>python3-numba</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-opencv</exec_depend>
+  <exec_depend>python3-pil</exec_depend>
+  <exec_depend>waybill_sorter</exec_depend>
 
   <test_depend>python3-pytest</test_depend>
 

@@ -13,6 +13,7 @@
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-opencv</exec_depend>
   <exec_depend>python3-rich</exec_depend>
+  <exec_depend>waybill_sorter</exec_depend>
   <!-- Gigabytes that a robot has no use for. onnx and faster-coco-eval have no rosdep key. -->
   <exec_depend condition="$DEPOT_TRAINING == 1">python3-pytorch-pip</exec_depend>
 

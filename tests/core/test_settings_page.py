@@ -10,7 +10,7 @@ from depot_core.settings import Settings, markdown_table
 ROOT = Path(__file__).resolve().parents[2]
 PAGE = ROOT / "docs" / "settings.md"
 MARK = "<!-- The rest is generated: ./depot exec python tests/core/test_settings_page.py -->\n"
-RUNTIME_PACKAGES = ("depot_core", "pallet_perception")
+RUNTIME_PACKAGES = ("depot_core", "pallet_perception", "waybill_sorter")
 
 
 def sections(base):
@@ -26,8 +26,9 @@ def sections(base):
 
 def expected_page():
     for package in RUNTIME_PACKAGES:
-        for module in (ROOT / "src" / package / package).glob("*settings.py"):
-            importlib.import_module(f"{package}.{module.stem}")
+        for module in (ROOT / "src" / package / package).rglob("*settings.py"):
+            names = module.relative_to(ROOT / "src" / package).with_suffix("").parts
+            importlib.import_module(".".join(names))
     introduction = PAGE.read_text(encoding="utf-8").partition(MARK)[0]
     return introduction + MARK + "".join(sections(Settings))
 

@@ -22,7 +22,16 @@ ROSDEP_KEYS = {
     "typer": "python3-typer",
     "yaml": "python3-yaml",
 }
-WITHOUT_A_KEY = {"faster_coco_eval", "mcap", "onnx", "pypcd4", "rosbags", "zstandard"}
+WITHOUT_A_KEY = {
+    "faster_coco_eval",
+    "mcap",
+    "onnx",
+    "openpyxl",
+    "pypcd4",
+    "rosbags",
+    "zstandard",
+    "zxingcpp",
+}
 
 
 def imports_of(package):

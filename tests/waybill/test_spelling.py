@@ -57,3 +57,8 @@ def test_a_space_that_is_not_there_is_not_invented():
 
 def test_columns_that_say_nothing_in_particular_give_no_code():
     assert spell(np.full((72, len(ALPHABET)), 1 / len(ALPHABET)), GRAMMAR).code is None
+
+
+def test_a_half_hidden_mark_counts_only_where_a_code_could_go_on():
+    assert spell(columns(*"902A F8~"), GRAMMAR).code.text == "902A F8"
+    assert spell(columns(*"902A F8~"), Grammar({"Other": ["{999A} {XXX?}"]})).code is None

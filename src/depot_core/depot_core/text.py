@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from depot_core.arrays import Array
-from depot_core.errors import FrameError
+from depot_core.errors import FrameError, ModelError
 from depot_core.inference import Session, read_model
 
 _WEIGHTS = "rapidocr/models/PP-OCRv6_rec_small.onnx"
@@ -40,7 +40,10 @@ class TextReader:
 
     def __init__(self, provider: str = "auto", threads: int = 1) -> None:
         # Importing rapidocr would load much that is never used.
-        path = str(importlib.metadata.distribution("rapidocr").locate_file(_WEIGHTS))
+        try:
+            path = str(importlib.metadata.distribution("rapidocr").locate_file(_WEIGHTS))
+        except importlib.metadata.PackageNotFoundError as error:
+            raise ModelError("reading text needs the rapidocr package's weights") from error
         self._session = Session(read_model(path) + _IR_VERSION_7, path, provider, threads)
         # Class 0 is the blank and the last is the space. One string is leaner than 18,710.
         self._alphabet = "\0" + self._session.properties.pop("character").replace("\n", "") + " "

@@ -59,13 +59,13 @@ def _drawn(canvas: VeiledCanvas, labels: Sequence[Label], captions: Sequence[_Ca
     for label, caption in zip(labels, captions):
         for part in (*label.logos, *label.barcodes):
             canvas.polygon(canvas.pixels(part.corners), GREY, weight=0.7)
-        corners, colour = canvas.pixels(label.box.corners), _colour(caption.route)
+        corners, colour = canvas.pixels(label.box.corners), route_colour(caption.route)
         canvas.polygon(corners, colour)
         canvas.polygon(corners[:2], colour, weight=5)
     # Captions come last so that nothing covers them.
     for label, caption, own_line in zip(labels, captions, lines):
         inset = canvas.straightened(own_line) if own_line else None
-        corners, colour = canvas.pixels(label.box.corners), _colour(caption.route)
+        corners, colour = canvas.pixels(label.box.corners), route_colour(caption.route)
         if (plate := canvas.label(_text(label, caption), corners, colour, inset)) is not None:
             leads = np.stack([corners, corners.clip(*plate)], axis=1)
             canvas.polygon(min(leads, key=lambda ends: math.dist(*ends)), colour, weight=1)
@@ -94,7 +94,7 @@ def _route_text(route: Route) -> str:
     return route_text(route) if is_drawable else f"chute of row {route.row}"
 
 
-def _colour(route: Route | None) -> Colour:
+def route_colour(route: Route | None) -> Colour:
     if route is None:
         return GREY
     return {None: ROUTED, Reason.UNROUTED: UNROUTED}.get(route.reason, REJECTED)

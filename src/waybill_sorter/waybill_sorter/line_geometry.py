@@ -16,8 +16,6 @@ _ROWS = 12
 _PIECES = 6
 _HEIGHTS = np.array([9, 10, 11, 12, 13, 14])
 _MOST_SHIFT = 5
-_CHARACTER_GAP, _WORD_GAP = 0.4, 0.85
-"""In heights of the line: more blank paper than lies before a next character, or a next word."""
 
 
 def between(line: TurnedBox, strip: TurnedBox, span: tuple[float, float]) -> TurnedBox:
@@ -51,11 +49,11 @@ def straightened(image: Pyramid, line: TurnedBox) -> TurnedBox:
     return TurnedBox(float(x), float(y), line.width, float(height[best] * unit), line.angle + turn)
 
 
-def is_clear_beyond(image: Pyramid, line: TurnedBox, side: int, past_a_space: bool) -> bool:
-    """Whether blank paper follows the left (-1) or the right (1) end for as long as ends a code."""
+def is_clear_beyond(image: Pyramid, line: TurnedBox, side: int, gap: float) -> bool:
+    """Whether blank paper follows the left (-1) or the right (1) end for `gap` line heights."""
     ink, paper = np.percentile(image.cut_out(line, 96, 8), (5, 75))
     x, y = line.centre + side * (line.width / 2 + 0.6 * line.height) * line.axes[0]
     zone = TurnedBox(float(x), float(y), 2 * line.height, 0.8 * line.height, line.angle)
     is_blank = image.cut_out(zone, 2 * _ROWS, 6).min(0) > paper - 0.4 * (paper - ink)
-    needed = math.ceil((_WORD_GAP if past_a_space else _CHARACTER_GAP) * _ROWS)
+    needed = math.ceil(gap * _ROWS)
     return bool(np.convolve(is_blank, np.ones(needed), "valid").max() == needed)

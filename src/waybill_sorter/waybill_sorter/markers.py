@@ -10,9 +10,9 @@ from depot_core.arrays import Array
 from depot_core.message_maker import MessageMaker
 from depot_core.placement import Placement
 from depot_core.transforms import moved
-from waybill_sorter.drawing import REJECTED, ROUTED, UNROUTED
+from waybill_sorter.drawing import route_colour
 from waybill_sorter.report import route_text
-from waybill_sorter.sorting.decision import Motion, Parcel, Reason, SortStep
+from waybill_sorter.sorting.decision import Motion, Parcel, SortStep
 
 _LABEL_SIZE = (0.076, 0.13, 0.004)
 _DECIDED_OPACITY, _PENDING_OPACITY = 1.0, 0.4
@@ -37,7 +37,7 @@ def step_markers(make: MessageMaker, step: SortStep, placement: Placement) -> li
 
 def _parcel(make: MessageMaker, parcel: Parcel, motion: Motion, into: Array) -> Iterator[Any]:
     pose, code = into @ motion.pose, parcel.reading.code
-    shade = {None: ROUTED, Reason.UNROUTED: UNROUTED}.get(parcel.route.reason, REJECTED)
+    shade = route_colour(parcel.route)
     opacity = _DECIDED_OPACITY if parcel.decided else _PENDING_OPACITY
     yield make.marker("labels", "CUBE", pose, _LABEL_SIZE, (*np.divide(shade[::-1], 255), opacity))
     if motion.velocity.any():

@@ -23,9 +23,11 @@ from waybill_sorter.result import Label, WaybillResult
 from waybill_sorter.settings import ReadingSettings
 
 MODELS = Path(__file__).with_name("models")
-MOST_LABELS = 64
+_MOST_REGIONS = 64
 _WORTH_A_CROP = 0.25
 _REGIONS_SIDE = 400
+_SMALLEST_SIDE = 12
+"""Pixels. No code can be read in less."""
 
 
 class WaybillPipeline:
@@ -55,6 +57,8 @@ class WaybillPipeline:
         self._lines.warm_up(_pyramid(frame))
 
     def process(self, frame: ImageFrame) -> WaybillResult:
+        if min(frame.pixels.shape[:2]) < _SMALLEST_SIDE:
+            return WaybillResult()
         image = _pyramid(frame)
         regions = self._regions(image, frame.pixels)
         labels = [self._labels.read(image, region, regions) for region in regions]
@@ -82,7 +86,7 @@ class WaybillPipeline:
         small = cv2.resize(cv2.resize(pixels, (2 * width, 2 * height)), (width, height))
         to_source = whole.from_patch(width, height)
         white = [Part("label", box.mapped(to_source), 0.0) for box in white_regions(small)]
-        return distinct(found + white)[:MOST_LABELS]
+        return distinct(found + white)[:_MOST_REGIONS]
 
 
 def _pyramid(frame: ImageFrame) -> Pyramid:

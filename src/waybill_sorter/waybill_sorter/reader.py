@@ -20,6 +20,8 @@ from waybill_sorter.spelling import Spelling, spell
 
 _WIDE_MARGIN = 3.0
 """In heights of the line, beyond each of its ends."""
+_GAPS, _LETTER_GAP = {" ": 0.85, HANZI: 0.15}, 0.33
+"""In the same unit: more blank paper than would lie before such a symbol."""
 _FEWEST_CHARACTERS = 5
 """A line with fewer letters and digits is no code, and gets no second look."""
 _IN_SEGMENTS = re.compile(f"(?:[0-9A-Z{HIDDEN}]{{1,6}}[ -]+){{2,4}}[0-9A-Z{HIDDEN}]{{1,4}}")
@@ -74,8 +76,8 @@ class LineReader:
                 code, sureness = _with_hanzi(code, spelling.text, transcript)
                 if sureness < _SURE_CHARACTER:
                     return Reading(line, Fault.DOUBTFUL, code, confidence * sureness)
-        fault = None if confidence >= self._min_confidence else Fault.DOUBTFUL
-        return Reading(line, fault, code, confidence)
+        is_sure = confidence >= self._min_confidence
+        return Reading(line, None if is_sure else Fault.DOUBTFUL, code, confidence)
 
     def warm_up(self, image: Pyramid) -> None:
         line = TurnedBox.around(image.grey)
@@ -121,13 +123,17 @@ class LineReader:
             and len(wider.code.text) > len(code.text)
         ):
             return False
-        return all(is_clear_beyond(image, line, side, " " in next_) for side, next_ in open_ends)
+        return all(is_clear_beyond(image, line, side, _gap_before(s)) for side, s in open_ends)
 
     def _read_generally(self, image: Pyramid, line: TurnedBox, text: str) -> Transcript:
         """PP-OCR wants its strip filled, and no character narrow."""
         strip = line.resized(line.width + 1.2 * line.height, line.height * 1.6)
         width = max(48 * strip.width / strip.height, 26 * (len(text) + text.count(HANZI)))
         return self._general.read(image.cut_out(strip, round(width), 48))
+
+
+def _gap_before(symbols: set[str]) -> float:
+    return max(_GAPS.get(symbol, _LETTER_GAP) for symbol in symbols)
 
 
 def _is_promising(spelling: Spelling) -> bool:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from depot_core.arrays import Array
-from waybill_sorter.alphabet import ALPHABET
+from waybill_sorter.alphabet import ALPHABET, HIDDEN
 from waybill_sorter.grammar import Grammar, SortCode
 
 _BEAM = 16
@@ -61,7 +61,8 @@ def spell(columns: Array, grammar: Grammar) -> Spelling:
     # Doubt about a space is no doubt about the route, so texts that differ only there are pooled.
     pools: dict[str, list[tuple[str, float]]] = defaultdict(list)
     for text, chance in texts:
-        pools[text.replace(" ", "")].append((text, chance))
+        bare = _without_clutter(text, grammar)
+        pools[bare.replace(" ", "")].append((bare, chance))
     codes: dict[str, tuple[SortCode, float]] = {}
     for pool in pools.values():
         total = sum(chance for _, chance in pool)
@@ -82,6 +83,17 @@ def spell(columns: Array, grammar: Grammar) -> Spelling:
         if key.replace("O", "0") == best.replace("O", "0") and key.count("O") > best.count("O")
     )
     return Spelling(texts[0][0], *codes[best], zero_as_letter, (first_at, last_at))
+
+
+def _without_clutter(text: str, grammar: Grammar) -> str:
+    """A mark beyond an end where no code can go on is the label's edge or other print."""
+    bare = text.strip(HIDDEN + " ")
+    code = grammar.parse(bare) if bare != text else None
+    if code is None:
+        return text
+    before, after = grammar.continuations(code)
+    may_go_on = (before and text.startswith(HIDDEN)) or (after and text.endswith(HIDDEN))
+    return text if may_go_on else bare
 
 
 def _falling(entry: tuple[object, float]) -> float:

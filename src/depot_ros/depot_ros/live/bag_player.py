@@ -1,10 +1,10 @@
-"""Publishes a bag's camera, TF and clock at their recorded pace, and nothing else of it."""
+"""Publishes a bag's camera, the detector's other sensors, TF and clock at their recorded pace."""
 
 from __future__ import annotations
 
 import contextlib
 import time
-from typing import Any, Callable, Iterator
+from typing import Any, Callable, Iterator, Mapping
 
 from rclpy.node import Node
 from rosgraph_msgs.msg import Clock
@@ -14,7 +14,8 @@ from tf2_msgs.msg import TFMessage
 from depot_core.bags import types
 from depot_core.bags.inputs import BagInput
 from depot_core.bags.outgoing import TF_STATIC, frame_topic, inputs_in
-from depot_core.bags.playback import BadFrame, Playback
+from depot_core.bags.playback import BadFrame, Playback, SensorReading
+from depot_core.bags.reader import as_cdr
 from depot_ros import qos
 from depot_ros.live.tool_node import tool_node
 from depot_ros.messages import make
@@ -24,6 +25,7 @@ _FRAME_TYPES = {
     types.COMPRESSED_IMAGE: CompressedImage,
     types.POINT_CLOUD: PointCloud2,
 }
+_READINGS_QUEUED = 100
 _TICK_SECONDS = 0.01
 # For a node to match our other topics and to follow our QoS, and at the end to take the last frame.
 _SETTLING_SECONDS = 1.0
@@ -33,16 +35,20 @@ _JUMP_BACK_SECONDS = 0.5
 
 
 @contextlib.contextmanager
-def open_player(namespace: str, frame_type: str, kind: BagInput) -> Iterator[BagPlayer]:
-    """A player in the domain that the environment names."""
+def open_player(
+    namespace: str, frame_type: str, kind: BagInput, sensors: Mapping[str, str]
+) -> Iterator[BagPlayer]:
+    """In the domain that the environment names. `sensors` has a type for each such topic."""
     with tool_node("bag_player", namespace=namespace) as (node, _):
-        yield BagPlayer(node, frame_type, kind)
+        yield BagPlayer(node, frame_type, kind, sensors)
 
 
 class BagPlayer:
     """Its topics are fixed here and not named by the bag, so no recorded command can get out."""
 
-    def __init__(self, node: Node, frame_type: str, kind: BagInput) -> None:
+    def __init__(
+        self, node: Node, frame_type: str, kind: BagInput, sensors: Mapping[str, str]
+    ) -> None:
         self._node, self._kind = node, kind
         frames = frame_topic(frame_type, kind)
         self._publishers: dict[str, Any] = {
@@ -54,6 +60,9 @@ class BagPlayer:
                 (TF_STATIC, TFMessage, qos.LATCHED),
             )
         }
+        for topic, type_name in sensors.items():
+            message_type = make.type_named(type_name.replace("/msg/", "/"))
+            self._publishers[topic] = node.create_publisher(message_type, topic, _READINGS_QUEUED)
         self._frames = self._publishers[frames]
         self._clock = node.create_publisher(Clock, "/clock", qos.NEWEST)
         self._clock_seconds = 0.0
@@ -82,6 +91,8 @@ class BagPlayer:
             self._tell_time(playback.now, before=0.0)
             if isinstance(event, BadFrame):
                 complain(f"frame {event.number}: {event.error}")
+            if isinstance(event, SensorReading):
+                self._publishers[event.name].publish(bytes(as_cdr(event.record)))
             for message in inputs_in(event, self._kind):
                 if self._publishers[message.topic] is self._frames and is_first_frame:
                     # Topics race, and a node can do nothing with a frame before the others.

@@ -10,7 +10,7 @@ import numpy as np
 
 from depot_core.arrays import Array
 from depot_core.frame import DepthFrame
-from depot_core.frame_names import POOL_SIZE
+from depot_core.frame_names import free_slot
 from depot_core.placement import Placement
 from depot_core.transforms import JUMP_BACK_SECONDS, inverse
 from pallet_perception.forks import TineMask
@@ -144,8 +144,6 @@ class Tracker:
         return track
 
     def _new(self, sighting: Sighting) -> Track:
-        """Its slot in the pool of frame names is its number for as long as numbers fit."""
         number = next(self._numbers)
-        taken = {track.slot for track in self.tracks}
-        slots = ((number + step) % POOL_SIZE for step in range(POOL_SIZE))
-        return Track(str(number), next((s for s in slots if s not in taken), POOL_SIZE), sighting)
+        slot = free_slot(number, {track.slot for track in self.tracks})
+        return Track(str(number), slot, sighting)
