@@ -10,13 +10,13 @@ network:
   neck: [48, 64, 96]
   neck_depth: 1
   proposals: 384
-data: {examples: 50000, seed: 0}
+data: {examples: 10000, seed: 0}
 training:
   optimiser: adamw
-  rate: 0.003
+  rate: 0.002
   momentum: 0.9
   decay: 0.05
-  batch: 32
-  steps: 16000
+  batch: 8
+  steps: 4000
   bfloat16: true
-  frozen_steps: 500
+  frozen_steps: 300

@@ -6,12 +6,12 @@ network:
   widths: [32, 32, 64, 96]
   sequence: 160
   reaches: [1, 2, 4, 8, 16, 1]
-data: {examples: 1500000, seed: 0}
+data: {examples: 450000, seed: 0}
 training:
   optimiser: adamw
-  rate: 0.003
+  rate: 0.002
   momentum: 0.9
   decay: 0.05
-  batch: 384
-  steps: 30000
+  batch: 48
+  steps: 17000
   bfloat16: true

@@ -10,13 +10,13 @@ network:
   neck: [48, 64, 96]
   neck_depth: 1
   proposals: 48
-data: {examples: 160000, seed: 0}
+data: {examples: 35000, seed: 0}
 training:
   optimiser: adamw
-  rate: 0.003
+  rate: 0.0025
   momentum: 0.9
   decay: 0.05
-  batch: 96
-  steps: 20000
+  batch: 24
+  steps: 8000
   bfloat16: true
-  frozen_steps: 500
+  frozen_steps: 100

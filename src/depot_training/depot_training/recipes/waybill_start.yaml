@@ -10,12 +10,12 @@ network:
   neck: [48, 64, 96]
   neck_depth: 1
   proposals: 48
-data: {examples: 60000, seed: 1}
+data: {examples: 20000, seed: 1}
 training:
   optimiser: adamw
   rate: 0.004
   momentum: 0.9
   decay: 0.05
-  batch: 96
-  steps: 7000
+  batch: 24
+  steps: 5000
   bfloat16: true
