@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import math
 from dataclasses import dataclass
 from typing import Iterable, Sequence
@@ -36,6 +37,13 @@ class Pyramid:
     def __init__(self, grey: Array) -> None:
         self.grey = grey
         self._levels = [grey]
+        self._is_negative = False
+
+    def negative(self) -> Pyramid:
+        """The same image, whose cut-outs have black for white."""
+        twin = copy.copy(self)
+        twin._is_negative = not self._is_negative
+        return twin
 
     def shows(self, box: TurnedBox) -> bool:
         """Whether all of it is inside the image."""
@@ -53,7 +61,8 @@ class Pyramid:
         scale = 0.5**level
         x, y = ((at + 0.5) * scale - 0.5 for at in (box.x, box.y))
         there = TurnedBox(x, y, box.width * scale, box.height * scale, box.angle)
-        return there.cut_out(self._levels[level], width, height, OUTSIDE)
+        patch = there.cut_out(self._levels[level], width, height, OUTSIDE ^ 255 * self._is_negative)
+        return ~patch if self._is_negative else patch
 
 
 class Finder:

@@ -107,6 +107,10 @@ class Grammar:
         before, _, last_cell = line.rpartition(" ")
         return self._fit(line, False) or (self._fit(last_cell, True) if len(before) > 3 else None)
 
+    def may_be_last_cell(self, text: str) -> bool:
+        """Whether it would be a code if another cell stood before it."""
+        return self._fit(text.strip(), True) is not None
+
     def continuations(self, code: SortCode) -> tuple[set[str], set[str]]:
         """The symbols that would stand just before it, and just after it, in a longer code."""
         size = len(code.text)

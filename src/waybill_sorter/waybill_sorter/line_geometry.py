@@ -25,6 +25,22 @@ def between(line: TurnedBox, strip: TurnedBox, span: tuple[float, float]) -> Tur
     return replace(line, x=float(x), y=float(y), width=(last - first) * strip.width + line.height)
 
 
+def is_white_on_black(image: Pyramid, line: TurnedBox) -> bool:
+    """Strokes cover less of a line than what they are printed on."""
+    patch = image.cut_out(line.resized(0.8 * line.width, 1.2 * line.height), 96, 12)
+    dark, usual, light = np.sort(patch, None)[
+        [patch.size // 20, patch.size // 2, -patch.size // 20]
+    ].tolist()
+    return bool(usual - dark < 0.35 * (light - dark))
+
+
+def with_cell_before(line: TurnedBox) -> TurnedBox:
+    """Lengthened to the left, over a table's cell that is a little wider than its own text."""
+    added = 1.3 * line.width
+    x, y = line.centre - added / 2 * line.axes[0]
+    return replace(line, x=float(x), y=float(y), width=line.width + added)
+
+
 def straightened(image: Pyramid, line: TurnedBox) -> TurnedBox:
     """Moved, turned and sized onto the band that upright strokes fill, with paper around it."""
     columns = _PIECES * max(round(line.width / line.height * _ROWS / _PIECES), 2)

@@ -14,7 +14,13 @@ from depot_core.turned_box import TurnedBox
 from waybill_sorter.alphabet import HIDDEN, UPSIDE_DOWN, strip_around, symbol_of
 from waybill_sorter.finder import Pyramid
 from waybill_sorter.grammar import HANZI, Grammar, SortCode, is_hanzi
-from waybill_sorter.line_geometry import between, is_clear_beyond, straightened
+from waybill_sorter.line_geometry import (
+    between,
+    is_clear_beyond,
+    is_white_on_black,
+    straightened,
+    with_cell_before,
+)
 from waybill_sorter.result import Fault
 from waybill_sorter.spelling import Spelling, spell
 
@@ -58,6 +64,8 @@ class LineReader:
         self._size = model.metadata["input"]["width"], model.metadata["input"]["height"]
 
     def read(self, image: Pyramid, line: TurnedBox) -> Reading:
+        if is_white_on_black(image, line):
+            image = image.negative()
         line, spelling = self._best_look(image, line)
         code = spelling.code
         if code is None or spelling.probability < _WORTH_NAMING:
@@ -84,10 +92,13 @@ class LineReader:
         self._read_generally(image, line, self._look(image, strip_around(line)).text)
 
     def _best_look(self, image: Pyramid, line: TurnedBox) -> tuple[TurnedBox, Spelling]:
-        """A finder's line may be upside down, askew, or stop short of the code's end."""
+        """A finder's line may be upside down, askew, or only a part of the code's row."""
         spelling = self._look(image, strip_around(line))
         if UPSIDE_DOWN in spelling.text or not spelling.text.strip(HIDDEN):
             line = line.turned(2)
+            spelling = self._look(image, strip_around(line))
+        if self._grammar.may_be_last_cell(spelling.text):
+            line = with_cell_before(line)
             spelling = self._look(image, strip_around(line))
         if _confidence(spelling, 1) >= self._min_confidence or not _is_promising(spelling):
             return line, spelling

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass, replace
 from typing import Callable
 
@@ -108,10 +109,10 @@ def invent_layout(rng: Random, fonts: Fonts) -> Layout:
     aspect = logo.shape[1] / logo.shape[0]
     logo_height = min(rng.uniform(5, 10), width * 0.45 / aspect)
     left, y = rng.uniform(1.5, 5), rng.uniform(1.5, 4)
-    tops = [y] + ([height * rng.uniform(0.62, 0.7)] if height > 140 else [])
-    logos = [_box(left, top, logo_height * aspect, logo_height) for top in tops]
+    tops = [y]
     has_logo = rng.random() < 0.8
     y += (logo_height if has_logo else rng.uniform(0, 8)) + rng.uniform(0.5, 7)
+    y += rng.uniform(0, 0.12 * height) * (rng.random() < 0.2)
     cap = width * log_uniform(rng, 0.034, 0.115 if height > width else 0.07)
     boxes = {}
     for name in rng.permutation(["code", "barcode"]):
@@ -123,9 +124,14 @@ def invent_layout(rng: Random, fonts: Fonts) -> Layout:
         )
         boxes[name] = _box(rng.uniform(2, width - 2 - wide + 1e-6), y, wide, tall)
         y += tall + (0.3 * cap + 3 * (name == "barcode")) + rng.uniform(0.3, 3)
-        y += rng.uniform(3, 0.12 * height + 6) * (rng.random() < 0.45)
-    shown = tuple(logos) if has_logo else ()
-    return Layout((width, height), shown, boxes["barcode"], boxes["code"], 255 - logo)
+        y += rng.uniform(3, 0.3 * (height - 45) + 3) * (rng.random() < 0.45)
+    bottom = max(box.bounds[3] for box in boxes.values()) + 4
+    if height > 140:
+        tops.append(max(height * rng.uniform(0.62, 0.7), bottom))
+    logos = tuple(_box(left, top, logo_height * aspect, logo_height) for top in tops if has_logo)
+    return Layout(
+        (width, max(height, math.ceil(bottom))), logos, boxes["barcode"], boxes["code"], 255 - logo
+    )
 
 
 def _print_code(rng: Random, sheet: Sheet, style: Type, row: str, cell: TurnedBox) -> TurnedBox:
@@ -136,7 +142,12 @@ def _print_code(rng: Random, sheet: Sheet, style: Type, row: str, cell: TurnedBo
     smaller = min(room / (0.8 * width), 1)
     width = min(width, room)
     left += (room - width) * rng.random()
-    return sheet.write(ink, left, top + cap * (1 - smaller) / 2, width, cap * smaller)
+    line = sheet.write(ink, left, top + cap * (1 - smaller) / 2, width, cap * smaller)
+    if rng.random() < 0.07:
+        sheet.reverse(
+            line.resized(line.width + line.height * rng.uniform(0.6, 4), line.height * 1.6)
+        )
+    return line
 
 
 def _place(box: TurnedBox) -> tuple[float, float, float, float]:

@@ -11,7 +11,7 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from depot_core.arrays import Array
-from depot_sim.parcels.chance import one_of
+from depot_sim.parcels.chance import log_uniform, one_of
 from depot_sim.parcels.fonts import Fonts
 from depot_sim.world import Random
 
@@ -49,13 +49,15 @@ class Type:
         pitch = int(rng.integers(21, 27)) if rng.random() < 0.3 else 0
         tracking = int(rng.integers(-1, 4))
         space = pitch or int(rng.integers(10, 22)) + max(tracking, 0)
+        if rng.random() < 0.17:
+            space = int(log_uniform(rng, 24, 130))  # Each group stands in a cell of its own.
         weight = one_of(rng, (0, 0, 0, 0, 1, 1, 2))
         latin, chinese = one_of(rng, fonts.latin), one_of(rng, fonts.chinese)
         return cls(latin, chinese, tracking, space, pitch, weight)
 
     def set(self, text: str) -> Lettering:
         """`text` must start and end with ink."""
-        ink = np.zeros((ROW, 64 * len(text) + 16), np.uint8)
+        ink = np.zeros((ROW, 64 * len(text) + self.space * text.count(" ") + 16), np.uint8)
         spans, pen = [], 8
         for character in text:
             if character == " ":

@@ -46,6 +46,11 @@ class Sheet:
         ink = style.set(text).ink[:, : max(int(min((right - left) * CAP / cap, 1e5)), 1)]
         return self.write(ink, left, top, ink.shape[1] * cap / CAP, cap)
 
+    def reverse(self, box: TurnedBox) -> None:
+        """White on black."""
+        left, top, right, bottom = np.maximum(box.bounds, 0).round().astype(int)
+        self.ink[top : bottom + 1, left : right + 1] ^= 255
+
     def rule(self, left: float, top: float, right: float, bottom: float, thickness: float) -> None:
         """A straight line, or the outline of a box."""
         pixels = thickness * self.px_per_mm

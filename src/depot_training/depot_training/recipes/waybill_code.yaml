@@ -13,5 +13,5 @@ training:
   momentum: 0.9
   decay: 0.05
   batch: 48
-  steps: 17000
+  steps: 19000
   bfloat16: true

@@ -17,6 +17,6 @@ training:
   momentum: 0.9
   decay: 0.05
   batch: 24
-  steps: 8000
+  steps: 9800
   bfloat16: true
   frozen_steps: 100
