@@ -8,7 +8,7 @@ from depot_sim.parcels.fonts import Fonts
 from depot_sim.parcels.lettering import CAP, Type
 from depot_sim.parcels.sheet import Sheet, bars
 from waybill_sorter.finder import Pyramid
-from waybill_sorter.line_geometry import is_clear_beyond, is_white_on_black, straightened
+from waybill_sorter.line_geometry import is_clear_beyond, may_be_white_on_black, straightened
 
 
 @pytest.fixture
@@ -45,7 +45,7 @@ def test_paper_must_follow_the_end(page):
 def test_white_print_is_told_from_black_and_cut_out_as_black(page):
     picture, line = page
     black, white = Pyramid(picture), Pyramid(255 - picture)
-    assert (is_white_on_black(black, line), is_white_on_black(white, line)) == (False, True)
+    assert (may_be_white_on_black(black, line), may_be_white_on_black(white, line)) == (False, True)
     np.testing.assert_allclose(
         white.negative().cut_out(line, 60, 8), black.cut_out(line, 60, 8), atol=2
     )

@@ -25,13 +25,13 @@ def between(line: TurnedBox, strip: TurnedBox, span: tuple[float, float]) -> Tur
     return replace(line, x=float(x), y=float(y), width=(last - first) * strip.width + line.height)
 
 
-def is_white_on_black(image: Pyramid, line: TurnedBox) -> bool:
-    """Strokes cover less of a line than what they are printed on."""
+def may_be_white_on_black(image: Pyramid, line: TurnedBox) -> bool:
+    """Strokes cover less of a line than their ground does, unless they are bold and blurred."""
     patch = image.cut_out(line.resized(0.8 * line.width, 1.2 * line.height), 96, 12)
     dark, usual, light = np.sort(patch, None)[
         [patch.size // 20, patch.size // 2, -patch.size // 20]
     ].tolist()
-    return bool(usual - dark < 0.35 * (light - dark))
+    return bool(usual - dark < 0.6 * (light - dark))
 
 
 def with_cell_before(line: TurnedBox) -> TurnedBox:

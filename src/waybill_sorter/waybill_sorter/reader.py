@@ -17,7 +17,7 @@ from waybill_sorter.grammar import HANZI, Grammar, SortCode, is_hanzi
 from waybill_sorter.line_geometry import (
     between,
     is_clear_beyond,
-    is_white_on_black,
+    may_be_white_on_black,
     straightened,
     with_cell_before,
 )
@@ -35,10 +35,10 @@ _WORTH_NAMING = 0.2
 """Below this probability, a code is not even suspected."""
 _AGREEMENT = 20.0
 """How much the doubt shrinks when PP-OCR reads the same. Both see the same blemishes."""
-_RARITY_OF_O = 4.0
+_RARITY_OF_O = 2.0
 """How much rarer an O is in codes, against a zero, than in the text that the reader learnt from."""
-_SURE_CHARACTER = 0.8
-"""Of PP-OCR."""
+_SURE_CHARACTER, _SURE_HANZI = 0.8, 0.93
+"""Of PP-OCR, as a second witness and as the only one."""
 
 
 @dataclass(frozen=True)
@@ -64,9 +64,12 @@ class LineReader:
         self._size = model.metadata["input"]["width"], model.metadata["input"]["height"]
 
     def read(self, image: Pyramid, line: TurnedBox) -> Reading:
-        if is_white_on_black(image, line):
-            image = image.negative()
-        line, spelling = self._best_look(image, line)
+        seen = self._best_look(image, line)
+        if seen[1].probability < _WORTH_NAMING and may_be_white_on_black(image, line):
+            negative = self._best_look(image.negative(), line)
+            if negative[1].probability >= _WORTH_NAMING:
+                image, seen = image.negative(), negative
+        line, spelling = seen
         code = spelling.code
         if code is None or spelling.probability < _WORTH_NAMING:
             is_cut = HIDDEN in spelling.text or not image.shows(strip_around(line))
@@ -82,7 +85,7 @@ class LineReader:
                 confidence = if_agreed
             if HANZI in code.text:
                 code, sureness = _with_hanzi(code, spelling.text, transcript)
-                if sureness < _SURE_CHARACTER:
+                if sureness < _SURE_HANZI:
                     return Reading(line, Fault.DOUBTFUL, code, confidence * sureness)
         is_sure = confidence >= self._min_confidence
         return Reading(line, None if is_sure else Fault.DOUBTFUL, code, confidence)
