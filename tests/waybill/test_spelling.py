@@ -62,3 +62,8 @@ def test_columns_that_say_nothing_in_particular_give_no_code():
 def test_a_half_hidden_mark_counts_only_where_a_code_could_go_on():
     assert spell(columns(*"902A F8~"), GRAMMAR).code.text == "902A F8"
     assert spell(columns(*"902A F8~"), Grammar({"Other": ["{999A} {XXX?}"]})).code is None
+
+
+def test_doubt_between_codes_is_kept_apart_from_doubt_that_it_is_one():
+    spelling = spell(columns(*"902A F", {"8": 0.7, "3": 0.2, "*": 0.1}), GRAMMAR)
+    assert (spelling.rivals, spelling.no_code) == pytest.approx((0.2, 0.1))

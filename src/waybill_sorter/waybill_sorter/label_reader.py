@@ -16,10 +16,10 @@ from waybill_sorter.regions import GROWTH
 from waybill_sorter.result import Fault, Label
 from waybill_sorter.settings import ReadingSettings
 
-_PART_SCORES = {"label": 0.2, "logo": 0.3, "barcode": 0.3, "line": 0.15}
+_PART_SCORES = {"label": 0.2, "logo": 0.15, "barcode": 0.3, "line": 0.15}
 _WORTH_A_CLOSER_CROP = 0.25
 _CLOSE_GROWTH, _FAINT_LINE = 1.1, 0.03
-_MOST_LINES = 4
+_MOST_LOGOS, _MOST_LINES = 3, 4
 _STRIP_ASPECT = 3.5
 
 
@@ -31,12 +31,18 @@ class LabelReader:
     ) -> None:
         self._finder, self._logos, self._reader, self._settings = finder, logos, reader, settings
 
-    def parts(self, image: Pyramid, label: TurnedBox) -> list[Part]:
-        return self._finder.find(image, label.grown(GROWTH), _PART_SCORES)
+    def parts(self, image: Pyramid, label: TurnedBox) -> tuple[list[Part], list[LogoMatch]]:
+        """What a crop around a label holds, and the known logos among that, fitted closely."""
+        parts, matches = self._finder.find(image, label.grown(GROWTH), _PART_SCORES), []
+        for at in [at for at, part in enumerate(parts) if part.name == "logo"][:_MOST_LOGOS]:
+            if match := self._logos.match(image.grey, parts[at].box):
+                parts[at] = Part("logo", match.box, 1.0)
+                matches.append(match)
+        return parts, matches
 
     def read(self, image: Pyramid, region: Part, regions: Sequence[Part]) -> Label:
         """What is in a region. `regions` are all of the frame's."""
-        parts = self.parts(image, region.box)
+        parts, matches = self.parts(image, region.box)
         papers = (p for p in parts if p.name == "label" and overlaps_any(p.box, [region.box]))
         paper = next(papers, replace(region, score=0.0))
         others = [other.box for other in regions if other is not region]
@@ -50,7 +56,7 @@ class LabelReader:
             logos=tuple(part.box for part in logos),
             barcodes=tuple(part.box for part in barcodes),
         )
-        matches = [m for box in label.logos[:2] if (m := self._logos.match(image.grey, box))]
+        matches = [match for match in matches if match.box in label.logos]
         label = replace(label, carrier=matches[0].carrier.name if matches else None)
         lines += _as_bare_line(paper)
         label = self._with_code(image, label, self._candidate_lines(matches, label.barcodes, lines))

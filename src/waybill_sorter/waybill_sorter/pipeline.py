@@ -74,7 +74,9 @@ class WaybillPipeline:
 
     def parts(self, frame: ImageFrame, label: TurnedBox) -> list[Part]:
         """The logos, barcodes and lines in a crop around a label."""
-        return [part for part in self._labels.parts(_pyramid(frame), label) if part.name != "label"]
+        return [
+            part for part in self._labels.parts(_pyramid(frame), label)[0] if part.name != "label"
+        ]
 
     def _regions(self, image: Pyramid, pixels: Array) -> list[Part]:
         """Where labels may be: by the network, and by colour."""

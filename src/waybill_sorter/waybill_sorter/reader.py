@@ -26,17 +26,15 @@ from waybill_sorter.spelling import Spelling, spell
 
 _WIDE_MARGIN = 3.0
 """In heights of the line, beyond each of its ends."""
-_GAPS, _LETTER_GAP = {" ": 0.85, HANZI: 0.15}, 0.33
-"""In the same unit: more blank paper than would lie before such a symbol."""
+_WORD_GAP, _CHARACTER_GAP = 0.85, 0.33
+"""In the same unit: more blank paper than would lie before a next word, or character."""
 _FEWEST_CHARACTERS = 5
 """A line with fewer letters and digits is no code, and gets no second look."""
 _IN_SEGMENTS = re.compile(f"(?:[0-9A-Z{HIDDEN}]{{1,6}}[ -]+){{2,4}}[0-9A-Z{HIDDEN}]{{1,4}}")
 _WORTH_NAMING = 0.2
 """Below this probability, a code is not even suspected."""
-_AGREEMENT = 20.0
-"""How much the doubt shrinks when PP-OCR reads the same. Both see the same blemishes."""
-_RARITY_OF_O = 2.0
-"""How much rarer an O is in codes, against a zero, than in the text that the reader learnt from."""
+_AGREEMENT, _AGREEMENT_ON_RIVALS = 20.0, 2.0
+"""How much a doubt shrinks when PP-OCR reads the same."""
 _SURE_CHARACTER, _SURE_HANZI = 0.8, 0.93
 """Of PP-OCR, as a second witness and as the only one."""
 
@@ -147,7 +145,7 @@ class LineReader:
 
 
 def _gap_before(symbols: set[str]) -> float:
-    return max(_GAPS.get(symbol, _LETTER_GAP) for symbol in symbols)
+    return _WORD_GAP if " " in symbols else _CHARACTER_GAP
 
 
 def _is_promising(spelling: Spelling) -> bool:
@@ -159,9 +157,10 @@ def _length(text: str) -> int:
 
 
 def _confidence(spelling: Spelling, discount: float) -> float:
-    """PP-OCR takes any O among digits for a zero, so its agreement never settles that doubt."""
-    other = max(1 - spelling.probability - spelling.zero_as_letter, 0)
-    odds_against = other / discount + spelling.zero_as_letter / _RARITY_OF_O
+    """Agreement says that the line is a whole code. Between two codes, both readers err alike."""
+    odds_against = spelling.no_code / discount + spelling.rivals / min(
+        discount, _AGREEMENT_ON_RIVALS
+    )
     return spelling.probability / max(spelling.probability + odds_against, 1e-9)
 
 

@@ -11,6 +11,8 @@ from depot_core.arrays import Array
 from waybill_sorter.alphabet import ALPHABET, HIDDEN
 from waybill_sorter.grammar import Grammar, SortCode
 
+_RARITY_OF_O = 2.0
+"""How much rarer an O is in codes than in the text that the reader learnt from."""
 _BEAM = 16
 _NEGLIGIBLE = 2e-5
 _LEAST_SPACING = 0.1
@@ -27,8 +29,10 @@ class Spelling:
     """The likeliest that fits."""
     probability: float = 0.0
     """Of `code`, among all texts: a grammar never makes an unlikely reading look sure."""
-    zero_as_letter: float = 0.0
-    """The probability of the codes that differ from it only by an O for a zero."""
+    rivals: float = 0.0
+    """The probability of all other codes. One with an O for a zero counts for less."""
+    no_code: float = 1.0
+    """The probability of the texts that fit no grammar."""
     span: tuple[float, float] = (0.0, 1.0)
     """Where the first and the last character stand, as shares of the strip's width."""
 
@@ -77,12 +81,13 @@ def spell(columns: Array, grammar: Grammar) -> Spelling:
     if not codes:
         return Spelling(texts[0][0], span=(first_at, last_at))
     best = max(codes, key=lambda key: codes[key][1])
-    zero_as_letter = sum(
-        chance
+    code, probability = codes.pop(best)
+    rivals = sum(
+        chance / _RARITY_OF_O if key.count("O") > best.count("O") else chance
         for key, (_, chance) in codes.items()
-        if key.replace("O", "0") == best.replace("O", "0") and key.count("O") > best.count("O")
     )
-    return Spelling(texts[0][0], *codes[best], zero_as_letter, (first_at, last_at))
+    no_code = max(1 - probability - sum(chance for _, chance in codes.values()), 0)
+    return Spelling(texts[0][0], code, probability, rivals, no_code, (first_at, last_at))
 
 
 def _without_clutter(text: str, grammar: Grammar) -> str:

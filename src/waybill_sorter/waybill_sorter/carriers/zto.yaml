@@ -2,7 +2,6 @@ format_version: 1
 name: ZTO
 patterns:
   - "{999}- ?{99-99} {XX}"
-  - "{999}- ?{X9} {XX}"
   - "{999}-{99-99X?X?X?X?}-{XX}"
 # The logo is a wordmark set in Noto Sans CJK (SIL Open Font License), not the carrier's artwork.
 layouts:

@@ -2,6 +2,7 @@
 
 Frames of one label err alike: a crease or a faded stroke is in them all. So a suspicion never
 becomes a code, however often it is repeated. It only counts for or against a confident reading.
+And among many frames of a doubtful code, one will be sure by chance, so one is not always enough.
 """
 
 from __future__ import annotations
@@ -17,6 +18,7 @@ from waybill_sorter.sorting.table import key_of
 
 _Value = TypeVar("_Value")
 _STRONG_SUSPICION = 0.8
+_LEAST_SURE_SHARE = 0.3
 # A label may stand under the camera for hours, with another faint suspicion in every frame.
 _MOST_CODES = 16
 _MOST_TELLING_FIRST = (Reason.CONFLICTING_CODES, Reason.DOUBTFUL, Reason.UNREAD, Reason.CUT_OFF)
@@ -36,6 +38,7 @@ class Evidence:
         """The surest reading of each code."""
         self.votes: Counter[str] = Counter()
         """The frames that read each code, or strongly suspected it."""
+        self._sure_frames = 0
         self._faults: set[Reason] = set()
         self._carriers: set[str] = set()
         self._numbers: set[str] = set()
@@ -53,6 +56,7 @@ class Evidence:
             if label.confidence > known.confidence if known else len(self.confident) < _MOST_CODES:
                 self.confident[name] = label
             self._vote(name)
+            self._sure_frames += 1
             return
         fault = label.fault or Fault.UNREAD
         is_cut_off = fault is Fault.UNREAD and not is_whole
@@ -68,6 +72,8 @@ class Evidence:
             return replace(known, reason=_most_telling(self._faults))
         ((name, label),) = self.confident.items()
         if any(count >= self.votes[name] for other, count in self.votes.items() if other != name):
+            return replace(known, reason=Reason.DOUBTFUL)
+        if self._sure_frames < _LEAST_SURE_SHARE * self.votes[name]:
             return replace(known, reason=Reason.DOUBTFUL)
         assert label.code is not None
         possible = self._carriers.intersection(label.code.carriers or self._carriers)
