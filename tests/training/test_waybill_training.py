@@ -1,5 +1,7 @@
 """The waybill networks: their truth, their losses, the frozen backbone and export."""
 
+import functools
+
 import cv2
 import numpy as np
 import pytest
@@ -44,10 +46,12 @@ def test_boxes_move_with_the_picture(shape):
         assert there.resized(0.8 * there.width, 2).cut_out(moved.numpy(), 8, 2).min() > 240
 
 
-def test_the_yolo_learns_a_box_with_its_angle(tmp_path):
+def test_the_yolo_learns_a_box_with_its_axis(tmp_path, request):
+    # So small a network's threads only wait for each other.
+    request.addfinalizer(functools.partial(torch.set_num_threads, torch.get_num_threads()))
+    torch.set_num_threads(1)
     box = TurnedBox(30, 50, 36, 10, 2.5)
     image = cv2.fillConvexPoly(np.zeros((96, 64), np.uint8), box.corners.round().astype(int), 200)
-    cv2.circle(image, box.corners[0].round().astype(int), 5, 255, -1)
     batch = {
         "image": image[None].repeat(8, 0),
         "boxes": np.tile(np.float32([1, *vars(box).values()]), (8, 1, 1)),
@@ -63,7 +67,7 @@ def test_the_yolo_learns_a_box_with_its_angle(tmp_path):
         found = network(torch.from_numpy(image)[None].float())[0, :, 0].numpy()
     assert found[:, 0].argmax() == 1
     np.testing.assert_allclose(found[1, 1:5], [30, 50, 36, 10], atol=4)
-    np.testing.assert_allclose(found[1, 7:], [np.cos(2.5), np.sin(2.5)], atol=0.3)
+    np.testing.assert_allclose(found[1, 5:7], [np.cos(5), np.sin(5)], atol=0.3)
 
 
 @pytest.mark.parametrize(

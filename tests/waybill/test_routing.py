@@ -12,6 +12,7 @@ import pytest
 
 from scripted_belt import code
 from waybill_sorter.carrier import load_carriers
+from waybill_sorter.grammar import Grammar
 from waybill_sorter.sorting.decision import Reading, Reason
 from waybill_sorter.sorting.router import Router
 from waybill_sorter.sorting.settings import WaybillSettings
@@ -209,3 +210,19 @@ def test_a_bad_half_written_or_missing_table_leaves_the_old_one(path, bad):
     path.write_text(good)
     router.look(), router.look()
     assert not router.warnings
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("991RQ-HO6-190", "1"),
+        ("991RQ-H06-190", "reject"),
+        ("991RQ-H07-190", "9"),
+        ("800-061-00-005", "9"),
+    ],
+)
+def test_a_code_whose_look_alike_has_a_closer_rule_is_doubtful(tmp_path, text, expected):
+    (tmp_path / "r.csv").write_text("segment1,segment2,chute\n991RQ,HO6,1\n,O*,2\n*,,9\n")
+    router = Router(WaybillSettings(routes=str(tmp_path / "r.csv")))
+    read = Grammar({carrier.name: carrier.patterns for carrier in CARRIERS}).parse(text)
+    assert router.route(Reading(code=read)).chute == expected

@@ -52,6 +52,7 @@ def outcomes(decisions):
     [
         ((CUT_OFF, UNREAD, READ, UNREAD), "1"),
         ((READ, READ, suspecting(OTHER), CUT_OFF), "1"),
+        ((suspecting(RIGHT), READ, suspecting(RIGHT), suspecting(RIGHT)), Reason.DOUBTFUL),
         ((suspecting(OTHER),) * 4, Reason.DOUBTFUL),
         ((MISREAD, suspecting(RIGHT), suspecting(RIGHT), UNREAD), Reason.DOUBTFUL),
         ((READ, READ, READ, MISREAD), Reason.CONFLICTING_CODES),

@@ -111,6 +111,17 @@ class Grammar:
         """Whether it would be a code if another cell stood before it."""
         return self._fit(text.strip(), True) is not None
 
+    def look_alikes(self, code: SortCode) -> list[SortCode]:
+        """The codes that differ from it by one O for a zero or one I for a one, or the reverse."""
+        swaps = {**_AS_DIGIT, **{digit: letter for letter, digit in _AS_DIGIT.items()}}
+        texts = (
+            code.text[:at] + swaps[character] + code.text[at + 1 :]
+            for at, character in enumerate(code.text)
+            if character in swaps
+        )
+        fitting = (self._fit(text, False) or self._fit(text, True) for text in texts)
+        return [other for other in fitting if other and other.text != code.text]
+
     def continuations(self, code: SortCode) -> tuple[set[str], set[str]]:
         """The symbols that would stand just before it, and just after it, in a longer code."""
         size = len(code.text)

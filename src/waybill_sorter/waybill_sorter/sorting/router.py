@@ -7,12 +7,13 @@ import threading
 from pathlib import Path
 
 from waybill_sorter.carrier import load_carriers
+from waybill_sorter.grammar import Grammar, SortCode
 from waybill_sorter.result import Label
 from waybill_sorter.sorting.decision import Reading, Reason, Route
 from waybill_sorter.sorting.evidence import Evidence
 from waybill_sorter.sorting.settings import WaybillSettings
 from waybill_sorter.sorting.sheets import MOST_BYTES, TableError, is_workbook
-from waybill_sorter.sorting.table import RoutingTable
+from waybill_sorter.sorting.table import RoutingTable, Rule
 from waybill_sorter.sorting.table_file import first_of, parse_table
 
 LOOK_SECONDS = 1.0
@@ -33,6 +34,7 @@ class Router:
         self._looking = threading.Lock()
         if self._path:
             self._carriers = load_carriers(settings.carriers)
+            self._grammar = Grammar({own.name: own.patterns for own in self._carriers})
             try:
                 self._take(self._read())
             except TableError as error:
@@ -47,8 +49,17 @@ class Router:
         rules = [table.find(reading.code, carrier) for carrier in carriers]
         if rules[0] is None or any(rule is None or rule.chute != rules[0].chute for rule in rules):
             return Route(self._reject_chute, Reason.UNROUTED)
+        if self._has_a_likelier_twin(reading.code, carriers[0], rules[0]):
+            return Route(self._reject_chute, Reason.DOUBTFUL)
         is_sent_to_reject = rules[0].chute == self._reject_chute
         return Route(rules[0].chute, Reason.UNROUTED if is_sent_to_reject else None, rules[0].row)
+
+    def _has_a_likelier_twin(self, code: SortCode, carrier: str, rule: Rule) -> bool:
+        """In some fonts no reader can tell an O from a zero, but the table may expect the other."""
+        others = (self.table.find(twin, carrier) for twin in self._grammar.look_alikes(code))
+        return any(
+            other and other.chute != rule.chute and other.fixed > rule.fixed for other in others
+        )
 
     def route_label(self, label: Label) -> Route:
         """From one frame alone, as `depot detect` does."""

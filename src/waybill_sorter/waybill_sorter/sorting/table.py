@@ -26,6 +26,11 @@ class Rule(NamedTuple):
     starts: Key
     chute: str
 
+    @property
+    def fixed(self) -> int:
+        """How many characters of a code it fixes."""
+        return sum(map(len, self.starts))
+
 
 def spelled(text: str) -> str:
     """In capitals, with one space after each group, so that a whole group is a prefix too."""
