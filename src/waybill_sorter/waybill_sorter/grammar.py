@@ -20,6 +20,7 @@ HANZI = "汉"
 """In a pattern, and in what the code reader returns, any Chinese character."""
 AFTER_A_CELL = "... "
 LONGEST_CODE = 24
+_SHORTEST_CELL = 4
 _MOST_OPTIONAL = 8
 _TOKEN = r"[9AX汉 -]\??"
 _PATTERN = re.compile(rf"(?:[ -]\??)*(?:\{{(?:{_TOKEN})+\}}(?:[ -]\??)*)+")
@@ -101,11 +102,22 @@ class Grammar:
         for carrier, own in patterns.items():
             for form in itertools.chain.from_iterable(map(forms_of, own)):
                 self._by_length[len(form.symbols)].append((carrier, form))
+        self.shortest = min(
+            (
+                length + form.after_a_cell * (_SHORTEST_CELL + 1)
+                for length, forms in self._by_length.items()
+                for _, form in forms
+            ),
+            default=0,
+        )
+        """The fewest characters of a line that can fit."""
 
     def parse(self, line: str) -> SortCode | None:
         """The code that a whole printed line holds, if it fits."""
         before, _, last_cell = line.rpartition(" ")
-        return self._fit(line, False) or (self._fit(last_cell, True) if len(before) > 3 else None)
+        return self._fit(line, False) or (
+            self._fit(last_cell, True) if len(before) >= _SHORTEST_CELL else None
+        )
 
     def may_be_last_cell(self, text: str) -> bool:
         """Whether it would be a code if another cell stood before it."""

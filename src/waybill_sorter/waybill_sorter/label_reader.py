@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 from dataclasses import replace
 from typing import Iterable, Iterator, Sequence
@@ -20,6 +21,8 @@ _PART_SCORES = {"label": 0.2, "logo": 0.15, "barcode": 0.3, "line": 0.15}
 _WORTH_A_CLOSER_CROP = 0.25
 _CLOSE_GROWTH, _FAINT_LINE = 1.1, 0.03
 _MOST_LOGOS, _MOST_LINES = 3, 4
+_NEARLY_ALL, _LINES_IF_CUT = 0.85, 2
+_WORTH_MATCHING = 0.3
 _STRIP_ASPECT = 3.5
 
 
@@ -34,7 +37,8 @@ class LabelReader:
     def parts(self, image: Pyramid, label: TurnedBox) -> tuple[list[Part], list[LogoMatch]]:
         """What a crop around a label holds, and the known logos among that, fitted closely."""
         parts, matches = self._finder.find(image, label.grown(GROWTH), _PART_SCORES), []
-        for at in [at for at, part in enumerate(parts) if part.name == "logo"][:_MOST_LOGOS]:
+        logos = [at for at, p in enumerate(parts) if p.name == "logo" and p.score > _WORTH_MATCHING]
+        for at in logos[:_MOST_LOGOS]:
             if match := self._logos.match(image.grey, parts[at].box):
                 parts[at] = Part("logo", match.box, 1.0)
                 matches.append(match)
@@ -59,29 +63,35 @@ class LabelReader:
         matches = [match for match in matches if match.box in label.logos]
         label = replace(label, carrier=matches[0].carrier.name if matches else None)
         lines += _as_bare_line(paper)
-        label = self._with_code(image, label, self._candidate_lines(matches, label.barcodes, lines))
-        if not label.code and label.score > _WORTH_A_CLOSER_CROP and image.shows(paper.box):
+        # A label that the frame cuts gets less effort: on a belt, the next frame shows it whole.
+        is_whole = image.shows(paper.box.grown(_NEARLY_ALL))
+        candidates = self._candidate_lines(matches, label.barcodes, lines)
+        tried = itertools.islice(candidates, None if is_whole else _LINES_IF_CUT)
+        label = self._with_code(image, label, tried, is_whole)
+        if label.fault is Fault.UNREAD and not is_whole:
+            label = replace(label, fault=Fault.CUT_OFF)
+        if not label.code and label.score > _WORTH_A_CLOSER_CROP and is_whole:
             # Small print shows better in a closer crop.
             closer = self._finder.find(image, paper.box.grown(_CLOSE_GROWTH), {"line": _FAINT_LINE})
             lines = [part for part in closer if _belongs(part.box, paper.box, others)]
-            label = self._with_code(image, label, self._candidate_lines((), (), lines))
+            label = self._with_code(image, label, self._candidate_lines((), (), lines), True)
         if label.code:
             # The code is a second witness that this is a label.
             label = replace(label, score=(1 + label.score) / 2)
-        if self._settings.read_barcode:
+        if self._settings.read_barcode and (is_whole or label.code):
             numbers = (tracking_number(image.grey, box) for box in label.barcodes[:2])
             label = replace(label, tracking_number=next(filter(None, numbers), None))
         return label
 
     def _with_code(
-        self, image: Pyramid, label: Label, lines: Iterable[tuple[TurnedBox, bool]]
+        self, image: Pyramid, label: Label, lines: Iterable[tuple[TurnedBox, bool]], insist: bool
     ) -> Label:
         """From the first line that fits. A lesser line never stands in for a doubtful one."""
         longest_unknown = 0
         for line, by_prior in lines:
             if label.suspected and label.line and not overlaps_any(line, [label.line]):
                 continue
-            reading = self._reader.read(image, line)
+            reading = self._reader.read(image, line, insist)
             longest_unknown = max(longest_unknown, reading.unknown_code_length)
             if label.suspected and reading.code != label.suspected:
                 continue

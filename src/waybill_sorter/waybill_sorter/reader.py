@@ -61,10 +61,11 @@ class LineReader:
         self._min_confidence = min_confidence
         self._size = model.metadata["input"]["width"], model.metadata["input"]["height"]
 
-    def read(self, image: Pyramid, line: TurnedBox) -> Reading:
-        seen = self._best_look(image, line)
+    def read(self, image: Pyramid, line: TurnedBox, insist: bool) -> Reading:
+        """To `insist` is to look again even if the first look finds no code at all."""
+        seen = self._best_look(image, line, insist)
         if seen[1].probability < _WORTH_NAMING and may_be_white_on_black(image, line):
-            negative = self._best_look(image.negative(), line)
+            negative = self._best_look(image.negative(), line, insist)
             if negative[1].probability >= _WORTH_NAMING:
                 image, seen = image.negative(), negative
         line, spelling = seen
@@ -92,7 +93,9 @@ class LineReader:
         line = TurnedBox.around(image.grey)
         self._read_generally(image, line, self._look(image, strip_around(line)).text)
 
-    def _best_look(self, image: Pyramid, line: TurnedBox) -> tuple[TurnedBox, Spelling]:
+    def _best_look(
+        self, image: Pyramid, line: TurnedBox, insist: bool
+    ) -> tuple[TurnedBox, Spelling]:
         """A finder's line may be upside down, askew, or only a part of the code's row."""
         spelling = self._look(image, strip_around(line))
         if UPSIDE_DOWN in spelling.text or not spelling.text.strip(HIDDEN):
@@ -101,7 +104,8 @@ class LineReader:
         if self._grammar.may_be_last_cell(spelling.text):
             line = with_cell_before(line)
             spelling = self._look(image, strip_around(line))
-        if _confidence(spelling, 1) >= self._min_confidence or not _is_promising(spelling):
+        has_hope = spelling.code or (insist and _is_promising(spelling))
+        if _confidence(spelling, 1) >= self._min_confidence or not has_hope:
             return line, spelling
         strip, span = strip_around(line), spelling.span
         if HIDDEN in spelling.text or spelling.probability < 0.5:

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import operator
 from collections import defaultdict
 from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 
@@ -11,10 +13,13 @@ from depot_core.arrays import Array
 from waybill_sorter.alphabet import ALPHABET, HIDDEN
 from waybill_sorter.grammar import Grammar, SortCode
 
+_Key = TypeVar("_Key")
 _RARITY_OF_O = 2.0
 """How much rarer an O is in codes than in the text that the reader learnt from."""
 _BEAM = 16
 _NEGLIGIBLE = 2e-5
+_HOPELESS = 1e-3
+"""Of the likeliest alignment."""
 _LEAST_SPACING = 0.1
 """The least share of a text's probability that its spaces, as the grammar has them, must hold."""
 
@@ -37,31 +42,45 @@ class Spelling:
     """Where the first and the last character stand, as shares of the strip's width."""
 
 
-def likely_texts(columns: Array) -> list[tuple[str, float]]:
-    """CTC prefix search: texts with their probabilities over all alignments, likeliest first."""
-    steps, symbols = np.nonzero(columns > _NEGLIGIBLE)
+def likely_texts(columns: Array, fewest: int = 0) -> list[tuple[str, float]]:
+    """CTC prefix search: texts with their probabilities over all alignments, likeliest first.
+
+    A line that is illegible, or of under `fewest` characters, gets only its likeliest alignment.
+    """
+    best, peaks = columns.argmax(1), columns.max(1, keepdims=True)
+    is_hopeless = (
+        peaks.prod() < _HOPELESS or np.count_nonzero(best[np.diff(best, prepend=0) != 0]) < fewest
+    )
+    steps, symbols = np.nonzero(columns >= (peaks if is_hopeless else _NEGLIGIBLE))
+    chances = columns[steps, symbols]
     options: list[list[tuple[str, float]]] = [[] for _ in columns]
+    order = np.argsort(-chances)
     for step, index, chance in zip(
-        steps.tolist(), symbols.tolist(), columns[steps, symbols].tolist()
+        *(values[order].tolist() for values in (steps, symbols, chances))
     ):
         options[step].append((ALPHABET[index] if index else "", chance))
     # A state is the text so far, and the last column's symbol, whose repeat is no new one.
     beam = {("", ""): 1.0}
-    for column in options:
-        after: dict[tuple[str, str], float] = defaultdict(float)
+    for before, column in zip([[], *options], options):
+        if len(column) == len(before) == 1 and column[0][0] == before[0][0]:
+            continue  # The same sure symbol again.
+        after: dict[tuple[str, str], float] = {}
         for (text, last), so_far in beam.items():
             for symbol, chance in column:
-                if so_far * chance > _NEGLIGIBLE or not after:
-                    after[text if symbol == last else text + symbol, symbol] += so_far * chance
-        beam = after if len(after) <= _BEAM else dict(sorted(after.items(), key=_falling)[:_BEAM])
+                joint = so_far * chance
+                if joint < _NEGLIGIBLE and after:
+                    break
+                state = (text if symbol == last else text + symbol), symbol
+                after[state] = after.get(state, 0.0) + joint
+        beam = after if len(after) <= _BEAM else dict(_likeliest_first(after)[:_BEAM])
     texts: dict[str, float] = defaultdict(float)
     for (text, _), chance in beam.items():
         texts[text.strip()] += chance
-    return sorted(texts.items(), key=_falling)
+    return _likeliest_first(texts)
 
 
 def spell(columns: Array, grammar: Grammar) -> Spelling:
-    texts = likely_texts(columns)
+    texts = likely_texts(columns, grammar.shortest - 1)
     # Doubt about a space is no doubt about the route, so texts that differ only there are pooled.
     pools: dict[str, list[tuple[str, float]]] = defaultdict(list)
     for text, chance in texts:
@@ -101,5 +120,5 @@ def _without_clutter(text: str, grammar: Grammar) -> str:
     return text if may_go_on else bare
 
 
-def _falling(entry: tuple[object, float]) -> float:
-    return -entry[1]
+def _likeliest_first(chances: dict[_Key, float]) -> list[tuple[_Key, float]]:
+    return sorted(chances.items(), key=operator.itemgetter(1), reverse=True)
