@@ -29,7 +29,7 @@ from waybill_sorter.sorting.plane import write_plane
 from waybill_sorter.sorting.settings import WaybillSettings
 from waybill_sorter.sorting.sorter import Sorter
 
-Seen = tuple[WaybillResult, list[int | None]]
+Seen = tuple[WaybillResult, list[int]]
 """A frame's result, and the number of the parcel under each of its labels."""
 
 
@@ -53,10 +53,13 @@ def read_frame(plan: BeltPlan, settings: WaybillSettings, stamp: float) -> Seen:
     belt, pipeline = worker_state(plan, settings)
     result, truths = pipeline.process(belt.frame(stamp)), belt.labels(stamp)
 
-    def owner(box: TurnedBox) -> int | None:
-        if not truths:
-            return None
-        return min(truths, key=lambda own: np.linalg.norm(own[1].box.centre - box.centre))[0].number
+    def owner(box: TurnedBox) -> int:
+        """Print on a parcel with no label is not its neighbour's."""
+        near = [own for own in truths if own[1].box.grown(1.5).contains(box.x, box.y)]
+        if not near:
+            x = (box.x - belt.calibration.camera.cx) / plan.px_per_mm / 1000
+            return belt.nearest(x, stamp).number
+        return min(near, key=lambda own: np.linalg.norm(own[1].box.centre - box.centre))[0].number
 
     return result, [owner(label.box) for label in result.labels]
 
@@ -73,7 +76,7 @@ def sort(
         decisions += step.decisions
         if result is not None:
             for label, parcel, number in zip(result.labels, step.of_labels, seen[step.stamp][1]):
-                if parcel and number is not None and (label.code or parcel.id not in owners):
+                if parcel and (label.code or parcel.id not in owners):
                     owners[parcel.id] = belt.parcels[number]
     return Score.of(belt, decisions, settings.decision_line, owners)
 

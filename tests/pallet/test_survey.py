@@ -1,7 +1,5 @@
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from depot_core.errors import CalibrationError
 from depot_core.frame import DepthFrame
@@ -28,15 +26,12 @@ def surveyed(depths):
     return survey([DepthFrame(np.float32(depth), CAMERA) for depth in depths], PIPELINE, FORKS, GAP)
 
 
-@settings(derandomize=True, deadline=None, database=None, max_examples=12)
-@given(
-    across=st.floats(-0.1, 0.1),
-    height=st.floats(0.12, 0.9),
-    turns=st.tuples(*[st.floats(-0.06, 0.06)] * 3),
-    quarter=st.integers(0, 3),
-)
-def test_any_mount_is_found_within_the_docking_budget(across, height, turns, quarter):
-    yaw, pitch, roll = turns
+# Not Hypothesis, whose draws change with every constant in any module that has been imported.
+@pytest.mark.parametrize("case", range(12))
+def test_any_mount_is_found_within_the_docking_budget(case):
+    rng, quarter = np.random.default_rng(case), case % 4
+    across, height = rng.uniform((-0.1, 0.12), (0.1, 0.9))
+    yaw, pitch, roll = rng.uniform(-0.06, 0.06, 3)
     mount = pose(-0.1, across, height, yaw, pitch + height / 2, roll + quarter * np.pi / 2)
     found = surveyed([depth_from(mount, seed=seed) for seed in range(2)])
     truth = FORKS_IN_WORLD @ mount @ OPTICAL_IN_LINK
