@@ -33,6 +33,7 @@ def test_it_sorts_with_a_table_and_a_plane_and_gives_rviz_its_frame(launch, rig)
     rig.connect()
     assert_sorted(rig)
     assert "install/waybill_sorter" in rig.process.output()  # The models are the installed ones.
+    rig.session.wait(lambda: mounts, "the mount")
     assert mounts[0].transforms[0].header.frame_id == "belt"
     assert not {"/tf", "/diagnostics"} & dict(rig.session.node.get_topic_names_and_types()).keys()
     assert rig.process.stop() == 0
