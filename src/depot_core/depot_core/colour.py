@@ -123,3 +123,8 @@ def _decode_jpeg(content: bytes) -> Array:
     if pixels is None:
         raise FrameError("the JPEG is corrupt")
     return pixels
+
+
+def as_grey(pixels: Array) -> Array:
+    """One channel, from grey or BGR pixels."""
+    return pixels if pixels.ndim == 2 else cv2.cvtColor(pixels, cv2.COLOR_BGR2GRAY)

@@ -13,7 +13,7 @@ import yaml
 from depot_core.arrays import Array
 from depot_core.errors import CalibrationError
 from depot_core.files import read_yaml, write_atomically
-from depot_core.settings import suggest_name
+from depot_core.settings import check_entries
 from depot_core.transforms import matrix_from_quaternion, quaternion_from_matrix, rigid_transform
 
 FORMAT_VERSION = 1
@@ -79,12 +79,7 @@ def _parsed(content: object) -> Mount:
             f"it has format {content['format_version']!r}, and this release of Depot Vision "
             f"reads format {FORMAT_VERSION}"
         )
-    for key in content:
-        if key not in _KEYS:
-            raise CalibrationError(f"unknown entry '{key}'; {suggest_name(str(key), _KEYS)}")
-    for key in _KEYS:
-        if key not in content:
-            raise CalibrationError(f"it has no {key}")
+    check_entries(content, _KEYS, _KEYS, CalibrationError)
     position, orientation = _numbers(content, "position", 3), _numbers(content, "orientation", 4)
     if np.abs(position).max() > _FARTHEST:
         raise CalibrationError(f"position must be in metres, not {position.tolist()}")

@@ -9,7 +9,7 @@ import numbers
 from dataclasses import dataclass
 from typing import Any, Iterable, Mapping, Sequence, TypeVar
 
-from depot_core.errors import SettingsError
+from depot_core.errors import DepotError, SettingsError
 
 _Value = TypeVar("_Value", bool, int, float, str)
 _Settings = TypeVar("_Settings", bound="Settings")
@@ -183,3 +183,18 @@ class DepthSettings(DetectorSettings):
         "y left, z up. `auto` takes the one along which the points lie.",
         choices=("auto", "optical", "x-forward"),
     )
+
+
+def check_entries(
+    entries: Mapping[Any, Any],
+    known: Sequence[str],
+    required: Sequence[str],
+    fault: type[DepotError],
+) -> None:
+    """Raise `fault` for a stored file's first unknown or missing entry."""
+    for key in entries:
+        if key not in known:
+            raise fault(f"unknown entry '{key}'; {suggest_name(str(key), known)}")
+    for key in required:
+        if key not in entries:
+            raise fault(f"it has no {key}")

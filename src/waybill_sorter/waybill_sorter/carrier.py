@@ -18,7 +18,7 @@ from depot_core.errors import FrameError, SettingsError
 from depot_core.files import read_yaml, write_atomically
 from depot_core.limits import ImageLimit
 from depot_core.messages import decode_png
-from depot_core.settings import suggest_name
+from depot_core.settings import check_entries
 from depot_core.turned_box import TurnedBox
 from waybill_sorter.grammar import forms_of
 
@@ -202,13 +202,7 @@ def _layout(entry: Any) -> Layout:
 def _check_keys(entry: Any, required: Sequence[str], optional: Sequence[str] = ()) -> None:
     if not isinstance(entry, dict):
         raise SettingsError(f"expected the entries {', '.join(required)}")
-    known = [*required, *optional]
-    for key in entry:
-        if key not in known:
-            raise SettingsError(f"unknown entry '{key}'; {suggest_name(str(key), known)}")
-    for key in required:
-        if key not in entry:
-            raise SettingsError(f"it has no {key}")
+    check_entries(entry, [*required, *optional], required, SettingsError)
 
 
 def _listed(entry: dict[str, Any], key: str, most: int) -> list[Any]:

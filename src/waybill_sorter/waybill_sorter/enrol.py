@@ -7,8 +7,7 @@ import tempfile
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-import cv2
-
+from depot_core.colour import as_grey
 from depot_core.errors import DepotError, SettingsError
 from depot_core.frame import ImageFrame
 from depot_core.turned_box import TurnedBox
@@ -136,8 +135,7 @@ class _Trial:
             label = self.read(stored, code)
             assert label.line is not None
             line = label.line
-        pixels = self._frame.pixels
-        grey = pixels if pixels.ndim == 2 else cv2.cvtColor(pixels, cv2.COLOR_BGR2GRAY)
+        grey = as_grey(self._frame.pixels)
         barcodes = [request.barcode] if request.barcode else label.barcodes
         return Sighting(grey, label.box, line, request.logos or label.logos, barcodes)
 

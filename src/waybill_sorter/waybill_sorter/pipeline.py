@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 
 from depot_core.arrays import Array
+from depot_core.colour import as_grey
 from depot_core.frame import ImageFrame
 from depot_core.inference import Model
 from depot_core.text import TextReader
@@ -92,8 +93,7 @@ class WaybillPipeline:
 
 
 def _pyramid(frame: ImageFrame) -> Pyramid:
-    pixels = frame.pixels
-    return Pyramid(pixels if pixels.ndim == 2 else cv2.cvtColor(pixels, cv2.COLOR_BGR2GRAY))
+    return Pyramid(as_grey(frame.pixels))
 
 
 def _is_same(label: Label, other: Label) -> bool:

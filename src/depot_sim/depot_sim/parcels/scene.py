@@ -13,8 +13,6 @@ from depot_sim.parcels.parcel import Parcel, lay, make_parcel
 from depot_sim.parcels.surfaces import belt_surface
 from depot_sim.world import Random
 
-__all__ = ["lay", "lay_by_label", "one_label"]
-
 
 def one_label(
     rng: Random,

@@ -9,6 +9,7 @@ import cv2
 import numpy as np
 
 from depot_core.arrays import Array
+from depot_core.colour import as_grey
 from depot_core.errors import CalibrationError
 from depot_core.frame import ImageFrame
 from depot_core.transforms import inverse, rigid_transform
@@ -102,7 +103,7 @@ def _board_pose(frame: ImageFrame, board: Board) -> tuple[Array, float] | None:
 
 
 def _corners(image: Array, board: Board) -> Array | None:
-    grey = image if image.ndim == 2 else cv2.cvtColor(image, cv2.COLOR_BGR2GRAY)
+    grey = as_grey(image)
     shrink = math.ceil(max(grey.shape) / _SEARCH_SIDE)
     small = cv2.resize(grey, None, fx=1 / shrink, fy=1 / shrink, interpolation=cv2.INTER_AREA)
     is_found, rough = cv2.findChessboardCornersSB(small, (board.columns, board.rows))
